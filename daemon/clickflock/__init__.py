@@ -1,0 +1,1 @@
+"""clickflock: the kinds of visit that a web site gets, kept current from its access log."""

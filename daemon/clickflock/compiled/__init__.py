@@ -1,0 +1,43 @@
+"""The decorators that turn Python functions into cached machine code, and the array types they take."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Bytes = NDArray[np.uint8]
+Int32s = NDArray[np.int32]
+Ints = NDArray[np.int64]
+Float32s = NDArray[np.float32]
+Floats = NDArray[np.float64]
+Bools = NDArray[np.bool_]
+Records = NDArray[Any]
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _compiler(**options: Any) -> Callable[[F], F]:
+    jit = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+    return cast("Callable[[F], F]", jit)
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls. It cannot allocate, so it pays for no reference counts."""
+    return _compiler(cache=True, _nrt=False)(function)
+
+
+def numeric_kernel(function: F) -> F:
+    """A `kernel` whose floating-point sums may be reordered, so that they vectorise."""
+    return _compiler(cache=True, _nrt=False, fastmath={"reassoc", "contract", "nsz", "arcp"})(function)
+
+
+def allocating_kernel(function: F) -> F:
+    """Compile a function that Python calls and that makes arrays of its own."""
+    return _compiler(cache=True)(function)
+
+
+def inline(function: F) -> F:
+    """Compile a function that only kernels call, into each of its callers."""
+    return _compiler(_nrt=False, forceinline=True, no_cpython_wrapper=True)(function)

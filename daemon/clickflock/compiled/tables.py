@@ -1,0 +1,73 @@
+"""A hash table that kernels can use: an int64 array of (key, value) rows, probed linearly.
+
+Keys are hashes already, and 0 marks an empty row. The owner counts the entries and calls `with_room`
+before a kernel adds any.
+"""
+
+import numpy as np
+
+from clickflock.compiled import Ints, inline, kernel
+
+
+def new_table(entries: int = 0) -> Ints:
+    """An empty table that is at most half full with this many entries."""
+    return np.zeros((1 << max(2 * entries - 1, 15).bit_length(), 2), np.int64)
+
+
+def with_room(table: Ints, entries: int) -> Ints:
+    """The table itself if this many entries fit, else a larger copy."""
+    if 2 * entries <= len(table):
+        return table
+    larger = new_table(entries)
+    _copy(table, larger)
+    return larger
+
+
+def table_of(keys: Ints, values: Ints) -> Ints:
+    table = new_table(len(keys))
+    _copy(np.column_stack((keys, values)).astype(np.int64, copy=False), table)
+    return table
+
+
+def values_of(table: Ints, keys: Ints, missing: int) -> Ints:
+    values = np.empty(len(keys), np.int64)
+    _look_up(table, np.ascontiguousarray(keys), missing, values)
+    return values
+
+
+@inline
+def locate(table: Ints, key: int) -> int:
+    """The row that holds `key`, or the empty row where it belongs."""
+    mask = len(table) - 1
+    row = key & mask
+    while table[row, 0] != key and table[row, 0] != 0:
+        row = (row + 1) & mask
+    return row
+
+
+@inline
+def remove(table: Ints, row: int) -> None:
+    """Empty a row, and pull back the entries that had probed past it."""
+    mask = len(table) - 1
+    probe = (row + 1) & mask
+    while table[probe, 0] != 0:
+        if (probe - table[probe, 0]) & mask >= (probe - row) & mask:
+            table[row, 0], table[row, 1] = table[probe, 0], table[probe, 1]
+            row = probe
+        probe = (probe + 1) & mask
+    table[row, 0] = table[row, 1] = 0
+
+
+@kernel
+def _copy(entries: Ints, table: Ints) -> None:
+    for i in range(len(entries)):
+        if entries[i, 0] != 0:
+            row = locate(table, entries[i, 0])
+            table[row, 0], table[row, 1] = entries[i, 0], entries[i, 1]
+
+
+@kernel
+def _look_up(table: Ints, keys: Ints, missing: int, values: Ints) -> None:
+    for i in range(len(keys)):
+        row = locate(table, keys[i])
+        values[i] = table[row, 1] if table[row, 0] != 0 else missing
