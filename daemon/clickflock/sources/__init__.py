@@ -1,0 +1,1 @@
+"""Where lines come from: files, pipes, object storage and Kafka."""
