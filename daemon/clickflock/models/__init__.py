@@ -1,0 +1,1 @@
+"""Cluster models of sessions: three families behind one interface, with one life cycle."""

@@ -1,0 +1,110 @@
+"""Sessions as the models see them: categories and page keys, with a weight each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from clickflock.batches import Sessions, State, offsets_of
+from clickflock.compiled import Bools, Bytes, Floats, Ints, kernel
+from clickflock.compiled.memory import mix
+from clickflock.compiled.tables import locate, new_table
+
+_STIR = 0x2545F4914F6CDD1D
+_UNCUT = 1 << 62
+
+
+@dataclass(slots=True)
+class Coded:
+    """Session i viewed codes[offsets[i]:offsets[i + 1]], at least one, and stands for weights[i] sessions.
+
+    The arrays are contiguous and writable, as kernels want them, but nobody writes to them.
+    """
+
+    offsets: Ints
+    codes: Bytes
+    """The category of each page view, below `width`."""
+    pages: Ints
+    """The key of each page view's page."""
+    weights: Floats
+    width: int
+    """The number of categories. The last is the catch-all."""
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    @property
+    def lengths(self) -> Ints:
+        return self.offsets[1:] - self.offsets[:-1]
+
+    @property
+    def total(self) -> float:
+        return float(self.weights.sum())
+
+    @classmethod
+    def of(cls, sessions: Sessions, codes: Bytes, width: int) -> Self:
+        return cls(sessions.offsets, codes, sessions.pages, np.ones(len(sessions)), width)
+
+    def take(self, rows: Ints | Bools, longest: int = _UNCUT) -> "Coded":
+        """Some of the sessions, each cut to its first `longest` views."""
+        chosen = np.flatnonzero(rows) if rows.dtype == np.bool_ else np.ascontiguousarray(rows, np.int64)
+        starts = self.offsets[chosen]
+        offsets = offsets_of(np.minimum(self.offsets[chosen + 1] - starts, longest))
+        codes, pages = np.empty(offsets[-1], np.uint8), np.empty(offsets[-1], np.int64)
+        _gather(starts, offsets, self.codes, self.pages, codes, pages)
+        return Coded(offsets, codes, pages, self.weights[chosen], self.width)
+
+    def weighted(self, weights: Floats) -> "Coded":
+        return Coded(self.offsets, self.codes, self.pages, weights, self.width)
+
+    def distinct(self, by_pages: bool = False) -> "Coded":
+        """The first of each set of sessions with the same categories (or pages), with the set's weight."""
+        items = self.pages if by_pages else self.codes.astype(np.int64)
+        weights = np.zeros(len(self))
+        _pool(self.offsets, items, self.weights, new_table(len(self)), weights)
+        return self.weighted(weights).take(weights > 0)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Coded"]) -> "Coded":
+        """One or more batches of the same width, end to end."""
+        if len(parts) == 1:
+            return parts[0]
+        return cls(
+            offsets_of(np.concatenate([part.lengths for part in parts])),
+            np.concatenate([part.codes for part in parts]),
+            np.concatenate([part.pages for part in parts]),
+            np.concatenate([part.weights for part in parts]),
+            parts[0].width,
+        )
+
+    def state(self) -> State:
+        return {name: getattr(self, name) for name in self.__slots__}
+
+    @classmethod
+    def restored(cls, state: State) -> Self:
+        offsets, codes, pages, weights = (np.array(state[name]) for name in cls.__slots__[:-1])
+        return cls(offsets, codes, pages, weights, state["width"])
+
+
+@kernel
+def _gather(
+    starts: Ints, offsets: Ints, codes: Bytes, pages: Ints, new_codes: Bytes, new_pages: Ints
+) -> None:
+    for i in range(len(starts)):
+        shift = starts[i] - offsets[i]
+        for at in range(offsets[i], offsets[i + 1]):
+            new_codes[at], new_pages[at] = codes[at + shift], pages[at + shift]
+
+
+@kernel
+def _pool(offsets: Ints, items: Ints, weights: Floats, table: Ints, pooled: Floats) -> None:
+    """Add each session's weight to the first session whose items have the same 64-bit hash."""
+    for i in range(len(weights)):
+        key = _STIR
+        for at in range(offsets[i], offsets[i + 1]):
+            key = mix(key ^ items[at], _STIR) + 1
+        row = locate(table, key or 1)
+        if table[row, 0] == 0:
+            table[row, 0], table[row, 1] = key or 1, i
+        pooled[table[row, 1]] += weights[i]
