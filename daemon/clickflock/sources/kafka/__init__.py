@@ -1,0 +1,1 @@
+"""Kafka: one thin interface over two client libraries, and the source built on it."""
