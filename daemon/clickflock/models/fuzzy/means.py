@@ -1,0 +1,57 @@
+"""Fuzzy c-means: a centre is the mean of all sessions, weighted by w m^q."""
+
+import numpy as np
+
+from clickflock.compiled import Floats, kernel
+from clickflock.models.fuzzy.memberships import Centres, measure, separations, share_out
+from clickflock.models.fuzzy.vectors import Rows, Vectors
+from clickflock.settings.centres import FuzzySettings
+
+COINCIDING = 0.01
+"""Two centres coincide when E2 between them is under this fraction of the smaller one's norm."""
+
+
+def step(vectors: Vectors, table: Floats, q: float) -> tuple[Floats, float]:
+    """The next [feature, centre] table, and the objective of this one. A centre without pull stays."""
+    sums, totals = np.zeros(table.shape), np.zeros(table.shape[1])
+    centres = Centres.of(table, vectors.rows.scale, squared=True)
+    loss = _add_pulls(vectors.rows, vectors.weights, centres, q, np.empty((2, len(totals))), sums, totals)
+    return np.divide(sums, totals, out=table.copy(), where=totals > 0), loss
+
+
+def settle(vectors: Vectors, table: Floats, settings: FuzzySettings) -> tuple[Floats, float]:
+    """Step until the centres rest, or until two more would coincide. Also returns the last objective."""
+    loss, crowded = np.inf, _coinciding(table, vectors.rows.scale)
+    for _ in range(settings.iterations):
+        moved, loss = step(vectors, table, settings.fuzziness)
+        if _coinciding(moved, vectors.rows.scale) > crowded:
+            break
+        table, shift = moved, np.abs(moved - table).max()
+        if shift < settings.tolerance:
+            break
+    return table, loss
+
+
+def _coinciding(table: Floats, scale: Floats) -> int:
+    norms = Centres.of(table, scale, squared=True).norms
+    return int((separations(table, scale) < COINCIDING * np.minimum.outer(norms, norms)).sum())
+
+
+@kernel
+def _add_pulls(
+    rows: Rows, weights: Floats, centres: Centres, q: float, scratch: Floats, sums: Floats, totals: Floats
+) -> float:
+    loss = 0.0
+    values, pulls = scratch[0], scratch[1]
+    for i in range(len(weights)):
+        label = measure(rows, i, centres, values)
+        loss += weights[i] * share_out(values, q, pulls)
+        if label < 0:
+            continue
+        for k in range(len(totals)):
+            totals[k] += weights[i] * pulls[k]
+        for at in range(rows.offsets[i], rows.offsets[i + 1]):
+            column, value = sums[rows.features[at]], weights[i] * rows.values[at]
+            for k in range(len(totals)):
+                column[k] += value * pulls[k]
+    return loss

@@ -1,0 +1,249 @@
+"""The fuzzy methods behind the interface that the life cycle drives."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.random import Generator
+
+from clickflock.batches import State
+from clickflock.compiled import Floats, Ints
+from clickflock.models import profiles
+from clickflock.models.coded import Coded
+from clickflock.models.contract import Assessment, Model
+from clickflock.models.features import Features, carried, holders
+from clickflock.models.fuzzy import means, medoids, starts
+from clickflock.models.fuzzy.memberships import Centres, distances, place
+from clickflock.models.fuzzy.validity import validity
+from clickflock.models.fuzzy.vectors import Vectors, ramp
+from clickflock.models.profiles import Profiles
+from clickflock.settings import Settings
+from clickflock.settings.centres import FuzzySettings
+
+if TYPE_CHECKING:
+    from clickflock.site import Categories
+
+SWAP_ROUNDS = 4
+STEADINESS = 0.1
+"""A refresh keeps a medoid unless another is better by this fraction, so that noise moves no sessions."""
+TOP_PAGES = 10
+_NONE = np.empty(0, np.int64)
+_LABELS_ONLY = np.empty((0, 0))
+
+
+@dataclass(frozen=True, eq=False)
+class FuzzyModel(Model):
+    settings: FuzzySettings
+    features: Features
+    page_weights: Floats
+    table: Floats
+    """The centres, as [feature, cluster]."""
+    medoids: Coded
+    """A session for each cluster: its centre, or for c-means the nearest to it."""
+    profiles: Profiles
+
+    @property
+    def by_pages(self) -> bool:  # type: ignore[override]
+        return self.settings.features == "pages"
+
+    @classmethod
+    def blank(cls, settings: Settings, sample: Coded, rng: Generator) -> Self:
+        features = Features.of(sample, settings.fuzzy.features == "pages")
+        items = features.encode(sample)
+        weights = _page_weights(sample, items, features, settings.fuzzy)
+        site = Profiles.of(sample, items, np.full(len(sample), -1), features.width, 0)
+        return cls(settings.fuzzy, features, weights, np.zeros((features.width, 0)), sample.take(_NONE), site)
+
+    def __len__(self) -> int:
+        return self.table.shape[1]
+
+    def fitted(self, sample: Coded, count: int, rng: Generator, thorough: bool = False) -> Self:
+        vectors = self.vectors(sample)
+        if not vectors.weights.any():
+            return self.take(_NONE)
+        tries = self.settings.starts if thorough else 1
+        fits = [self._fit_once(vectors, count, rng, SWAP_ROUNDS if thorough else 1) for _ in range(tries)]
+        _, table, rows = min(fits, key=lambda fit: fit[0])
+        fit = replace(self, table=table, medoids=sample.take(vectors.sessions_of(rows)))._profiled(sample)
+        return replace(fit, profiles=Profiles(fit.profiles.views, self.profiles.site))
+
+    def refined(self, sample: Coded, rng: Generator) -> Self:
+        model = self._reweighted(sample)
+        if not len(model):
+            return model._profiled(sample)
+        # The medoids join the sample, with no weight, so that they can stay even if it has lost them.
+        pooled = Coded.joined([model.medoids.weighted(np.zeros(len(model))), sample])
+        vectors = model.vectors(pooled)
+        if self.settings.method == "means":
+            table, _ = means.settle(vectors, model.table, self.settings)
+            rows = _nearest_rows(vectors, table)
+        else:
+            rows, _ = medoids.step(vectors, vectors.of_session[: len(model)], self.settings, STEADINESS)
+            table = vectors.dense(rows)
+        return replace(model, table=table, medoids=pooled.take(vectors.sessions_of(rows)))._profiled(sample)
+
+    def take(self, clusters: Ints) -> Self:
+        table, chosen = self.table[:, clusters], self.medoids.take(clusters)
+        return replace(self, table=table, medoids=chosen, profiles=self.profiles.take(clusters))
+
+    def joined(self, other: Self) -> Self:
+        other = other._over(self.features)
+        return replace(
+            self,
+            table=np.hstack((self.table, other.table)),
+            medoids=Coded.joined([self.medoids, other.medoids]),
+            profiles=self.profiles.joined(other.profiles),
+        )
+
+    def recoded(self, before: Coded, after: Coded, moved: Ints) -> Self:
+        # A category may have split, so a medoid's pages are looked up in the sample where it has them.
+        codes = np.where(moved < 0, after.width - 1, moved).astype(np.uint8)[self.medoids.codes]
+        known, first = np.unique(after.pages, return_index=True)
+        at = np.searchsorted(known, self.medoids.pages).clip(max=len(known) - 1)
+        codes = np.where(known[at] == self.medoids.pages, after.codes[first[at]], codes)
+        model = replace(self, medoids=replace(self.medoids, codes=codes, width=after.width))
+        if self.by_pages:
+            return model
+        features = Features(after.width)
+        weights = _page_weights(after, features.encode(after), features, self.settings)
+        model = replace(model, features=features, page_weights=weights)
+        vectors = model.vectors(model.medoids)
+        table = vectors.dense(vectors.of_session)
+        if self.settings.method == "means" and len(self):
+            table, _ = means.settle(model.vectors(after), table, self.settings)
+        return replace(model, table=table)._profiled(after)
+
+    def assess(self, batch: Coded) -> Assessment:
+        items = self.features.encode(batch)
+        return self.profiles.assess(batch, items, place(batch.offsets, items, *self._placing, _LABELS_ONLY))
+
+    def price(self, affected: float, total: float) -> float:
+        return profiles.price(affected, total)
+
+    def memberships(self, batch: Coded, open: bool = False) -> Floats:
+        memberships = np.zeros((len(batch.weights), self.table.shape[1]))
+        place(batch.offsets, self.features.encode(batch), *self._placing, memberships)
+        return memberships
+
+    def score(self, batch: Coded) -> dict[str, float]:
+        if not batch.total:
+            return {}
+        assessment = self.assess(batch)
+        return {
+            **validity(self.vectors(batch), self._centres, self.settings.fuzziness),
+            **profiles.scores(assessment, batch.weights),
+        }
+
+    def gaps(self, sample: Coded) -> Floats:
+        return self.profiles.gaps()
+
+    def typical(self, cluster: int) -> list[int]:
+        codes: list[int] = self.medoids.take(np.array([cluster])).codes.tolist()
+        return codes
+
+    def parameters(self, cluster: int, categories: "Categories") -> dict[str, Any]:
+        medoid = self.medoids.take(np.array([cluster]))
+        kinds = [categories.names[code] for code in medoid.codes]
+        pages = [categories.page_name(key) for key in medoid.pages.tolist()]
+        return {
+            "method": self.settings.method,
+            "medoid": [page or kind for page, kind in zip(pages, kinds, strict=True)],
+            "centre": self._largest(self.table[:, cluster], "value", categories),
+            "top_pages": self._largest(self.profiles.shares(cluster), "share", categories),
+        }
+
+    def state(self) -> State:
+        return {
+            "settings": self.settings.model_dump(mode="json"),
+            "features": self.features.state(),
+            "page_weights": self.page_weights,
+            "table": np.ascontiguousarray(self.table),
+            "medoids": self.medoids.state(),
+            "profiles": self.profiles.state(),
+        }
+
+    @classmethod
+    def restored(cls, state: State) -> Self:
+        return cls(
+            FuzzySettings(**state["settings"]),
+            Features.restored(state["features"]),
+            np.array(state["page_weights"]),
+            np.array(state["table"]),
+            Coded.restored(state["medoids"]),
+            Profiles.restored(state["profiles"]),
+        )
+
+    def vectors(self, batch: Coded) -> Vectors:
+        return Vectors.of(batch, self.features.encode(batch), self.page_weights, self.settings)
+
+    def _fit_once(
+        self, vectors: Vectors, count: int, rng: Generator, rounds: int
+    ) -> tuple[medoids.Objective, Floats, Ints]:
+        """The objective, the centres and the medoids' rows that one start leads to."""
+        settings = self.settings
+        if settings.start == "random":
+            rows = starts.drawn(vectors.weights, count, rng)
+        else:
+            rows = starts.swapped(vectors, count, rng, rounds, trimmed=settings.method == "least-medians")
+        if settings.method == "means":
+            table, loss = means.settle(vectors, vectors.dense(rows), settings)
+            return (loss, loss), table, _nearest_rows(vectors, table)
+        rows, objective = medoids.settle(vectors, rows, settings)
+        return objective, vectors.dense(rows), rows
+
+    def _profiled(self, sample: Coded) -> Self:
+        items = self.features.encode(sample)
+        labels = place(sample.offsets, items, *self._placing, _LABELS_ONLY)
+        return replace(self, profiles=Profiles.of(sample, items, labels, self.features.width, len(self)))
+
+    def _reweighted(self, sample: Coded) -> Self:
+        """The same centres, with the features and page weights of this sample."""
+        keeping = self.medoids.pages
+        model = self._over(Features.of(sample, self.by_pages, keeping))
+        weights = _page_weights(sample, model.features.encode(sample), model.features, self.settings)
+        return replace(model, page_weights=weights)
+
+    def _over(self, features: Features) -> Self:
+        if not self.by_pages or features is self.features:
+            return self
+        places, width = self.features.places_in(features), features.width
+        return replace(
+            self,
+            features=features,
+            page_weights=carried(self.page_weights, places, width),
+            table=carried(self.table, places, width),
+            profiles=self.profiles.carried(places, width),
+        )
+
+    def _largest(self, values: Floats, key: str, categories: "Categories") -> list[dict[str, Any]]:
+        order = np.argsort(-values, kind="stable")[: min(TOP_PAGES, np.count_nonzero(values))].tolist()
+        names = [self.features.name(feature, categories) for feature in order]
+        return [{"page": name, key: float(values[f])} for f, name in zip(order, names, strict=True) if name]
+
+    @cached_property
+    def _scale(self) -> Floats:
+        return np.ones(self.features.width) if self.settings.values == "shares" else self.page_weights
+
+    @cached_property
+    def _centres(self) -> Centres:
+        return Centres.of(self.table, self._scale, self.settings.method == "means")
+
+    @cached_property
+    def _placing(self) -> tuple[Floats, Floats, bool, Floats, Floats, bool, float]:
+        shares = self.settings.values == "shares"
+        return self.page_weights, self._scale, shares, *self._centres, self.settings.fuzziness
+
+
+def _page_weights(sample: Coded, items: Ints, features: Features, settings: FuzzySettings) -> Floats:
+    support = holders(sample, items, features.width)
+    weights = ramp(support, settings.weighting, settings.page_low, settings.page_high)
+    weights[features.other] = 0
+    return weights
+
+
+def _nearest_rows(vectors: Vectors, table: Floats) -> Ints:
+    """The row that is nearest to each mean; an empty one only if there is no other."""
+    squares = distances(vectors.rows, Centres.of(table, vectors.rows.scale, squared=True))
+    squares[vectors.rows.offsets[1:] == vectors.rows.offsets[:-1]] = np.inf
+    return squares.argmin(axis=0)
