@@ -1,24 +1,107 @@
-"""Every unchecked memory access. With NUMBA_BOUNDSCHECK=1 these are checked like any index."""
+"""Every unchecked memory access. With NUMBA_BOUNDSCHECK=1 these are checked like any index.
 
+They are emitted straight into their callers as plain LLVM IR, which any processor's back end can lower.
+"""
+
+from collections.abc import Callable
 from typing import Any
 
 import numba
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from clickflock.compiled import Bytes, inline
 
+BLOCK = 64
+"""Bytes that the vector operations touch at once. Their buffers need this much room past the last byte."""
+
 _CHECKED = bool(numba.config.BOUNDSCHECK)
-_WORD = ir.IntType(64)
+_BYTE, _LANE, _WORD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
+_VECTOR = ir.VectorType(_BYTE, BLOCK)
 _memchr = types.ExternalFunction("memchr", types.intp(types.intp, types.intc, types.intp))
 
 
-def _load_word(_typing: Any, _address: Any) -> Any:
-    def generate(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        return builder.load(builder.inttoptr(args[0], _WORD.as_pointer()), align=1)
+class _Code:
+    """Writes the instructions that read and write one byte array."""
 
-    return types.int64(types.intp), generate
+    def __init__(self, context: Any, builder: Any, signature: Any, array: Any) -> None:
+        self.context, self.builder = context, builder
+        self.array = context.make_array(signature.args[0])(context, builder, array)
+
+    def pointer(self, at: Any, kind: Any) -> Any:
+        if _CHECKED:
+            size = BLOCK if kind is _VECTOR else kind.width // 8
+            for edge in (at, self.builder.add(at, _WORD(size - 1))):
+                cgutils.do_boundscheck(self.context, self.builder, edge, self.array.nitems)
+        return self.builder.bitcast(self.builder.gep(self.array.data, [at]), kind.as_pointer())
+
+    def load(self, at: Any, kind: Any) -> Any:
+        return self.builder.load(self.pointer(at, kind), align=1)
+
+    def matches(self, value: Any, at: Any) -> Any:
+        builder = self.builder
+        first = builder.insert_element(_VECTOR(None), builder.trunc(value, _BYTE), _LANE(0))
+        repeated = builder.shuffle_vector(first, first, ir.VectorType(_LANE, BLOCK)(None))
+        return builder.bitcast(builder.icmp_unsigned("==", self.load(at, _VECTOR), repeated), _WORD)
+
+
+def _byte(_typing: Any, data: Any, _at: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.zext(_Code(context, builder, signature, args[0]).load(args[1], _BYTE), _WORD)
+
+    return types.int64(data, types.int64), generate
+
+
+def _word(_typing: Any, data: Any, _at: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _Code(context, builder, signature, args[0]).load(args[1], _WORD)
+
+    return types.int64(data, types.int64), generate
+
+
+def _matches(_typing: Any, data: Any, _value: Any, _at: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _Code(context, builder, signature, args[0]).matches(args[1], args[2])
+
+    return types.int64(data, types.int64, types.int64), generate
+
+
+def _seek(_typing: Any, data: Any, _value: Any, _start: Any, _stop: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array, value, start, stop = args
+        entry, loop, done = builder.block, builder.append_basic_block(), builder.append_basic_block()
+        builder.branch(loop)
+        builder.position_at_end(loop)
+        at = builder.phi(_WORD)
+        bits = _Code(context, builder, signature, array).matches(value, at)
+        ahead = builder.add(at, _WORD(BLOCK))
+        at.add_incoming(start, entry)
+        at.add_incoming(ahead, builder.block)
+        more = builder.and_(builder.icmp_signed("==", bits, _WORD(0)), builder.icmp_signed("<", ahead, stop))
+        builder.cbranch(more, loop, done)
+        builder.position_at_end(done)
+        found = builder.add(at, builder.cttz(bits, cgutils.false_bit))
+        return builder.select(builder.icmp_signed("<", found, stop), found, stop)
+
+    return types.int64(data, types.int64, types.int64, types.int64), generate
+
+
+def _copy_block(_typing: Any, data: Any, _source: Any, _target: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        code = _Code(context, builder, signature, args[0])
+        builder.store(code.load(args[1], _VECTOR), code.pointer(args[2], _VECTOR), align=1)
+        return context.get_dummy_value()
+
+    return types.none(data, types.int64, types.int64), generate
+
+
+def _lowest_bit(_typing: Any, _bits: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], cgutils.false_bit)
+
+    return types.int64(types.int64), generate
 
 
 def _folded_product(_typing: Any, _left: Any, _right: Any) -> Any:
@@ -31,31 +114,35 @@ def _folded_product(_typing: Any, _left: Any, _right: Any) -> Any:
     return types.int64(types.int64, types.int64), generate
 
 
-_load = intrinsic(_load_word)
-mix = intrinsic(_folded_product)
+byte: Callable[[Bytes, int], int] = intrinsic(_byte)
+"""byte(data, at): data[at], without the test for a negative index."""
+
+word: Callable[[Bytes, int], int] = intrinsic(_word)
+"""word(data, at): the eight bytes from `at`, as a little-endian integer."""
+
+matches: Callable[[Bytes, int, int], int] = intrinsic(_matches)
+"""matches(data, value, at): bit i is set where data[at + i] == value, for a BLOCK of bytes."""
+
+seek: Callable[[Bytes, int, int, int], int] = intrinsic(_seek)
+"""seek(data, value, start, stop): `find` without a call. It reads up to a BLOCK past both bounds."""
+
+copy_block: Callable[[Bytes, int, int], None] = intrinsic(_copy_block)
+"""copy_block(data, source, target): copy a BLOCK of bytes within `data`."""
+
+lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)
+"""lowest_bit(bits): the index of the lowest set bit, or 64."""
+
+mix: Callable[[int, int], int] = intrinsic(_folded_product)
 """mix(a, b): the two halves of the unsigned 128-bit product, xored."""
 
 
 @inline
-def _check(data: Bytes, start: int, stop: int) -> None:
-    if _CHECKED and (start < 0 or stop > data.size):
-        raise IndexError("read past a buffer")
-
-
-@inline
-def word(data: Bytes, at: int) -> int:
-    """The eight bytes from `at`, as a little-endian integer."""
-    _check(data, at, at + 8)
-    value: int = _load(data.ctypes.data + numba.uintp(at))
-    return value
-
-
-@inline
-def find(data: Bytes, byte: int, start: int, stop: int) -> int:
-    """Where `byte` first occurs in data[start:stop], or `stop`."""
+def find(data: Bytes, value: int, start: int, stop: int) -> int:
+    """Where `value` first occurs in data[start:stop], or `stop`."""
     if start >= stop:
         return stop
-    _check(data, start, stop)
+    if _CHECKED and (start < 0 or stop > data.size):
+        raise IndexError("read past a buffer")
     base: int = numba.intp(data.ctypes.data)
-    found: int = _memchr(base + start, numba.intc(byte), stop - start)
+    found: int = _memchr(base + start, numba.intc(value), stop - start)
     return found - base if found else stop

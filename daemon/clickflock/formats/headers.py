@@ -1,0 +1,69 @@
+"""Formats that a line of the log itself declares: W3C's `#Fields` and the header row of CSV or TSV."""
+
+import csv
+import re
+from typing import NamedTuple
+
+from clickflock.batches import PATH
+from clickflock.formats.descriptions import Description, Field
+from clickflock.formats.scanner import CELL
+from clickflock.formats.slots import DATE, EVENTS, IGNORED, MESSAGE, PERCENTS, PLUSES, REQUEST, TIME, URI, W3C
+from clickflock.formats.vocabulary import Vocabulary, plain
+
+SEPARATORS = ",;\t|"
+_ASIDE = re.compile(r'#[A-Z][\w-]*:.*|sep=.|[,;|\s"]*')
+
+
+class Header(NamedTuple):
+    separator: str
+    """Empty for W3C, whose rows have spaces or tabs."""
+    names: tuple[str, ...]
+    """Only those that have a meaning are kept, since a state holds this."""
+
+
+def is_aside(line: str) -> bool:
+    """Whether a line is a W3C directive, a spreadsheet's note of its separator, or an empty row."""
+    return bool(_ASIDE.fullmatch(line))
+
+
+def cells(line: str) -> tuple[str, list[str]]:
+    """The likeliest separator of a row, and its cells."""
+    separator = max(SEPARATORS, key=line.count)
+    return separator, next(csv.reader([line.replace("\r", " ")], delimiter=separator, skipinitialspace=True))
+
+
+def read_header(line: str, words: Vocabulary, formats: frozenset[str]) -> Header | None:
+    if line.startswith("#Fields:") and "w3c" in formats:
+        return _header("", line.removeprefix("#Fields:").split(), words)
+    if "csv" in formats and line:
+        header = _header(*cells(line), words)
+        if _is_enough(words.slots(header.names)):
+            return header
+    return None
+
+
+def _header(separator: str, names: list[str], words: Vocabulary) -> Header:
+    return Header(separator, tuple(name if name in words.meanings else "" for name in map(plain, names)))
+
+
+def _is_enough(slots: list[int]) -> bool:
+    return bool({TIME, DATE} & set(slots) and {REQUEST, URI, PATH} & set(slots))
+
+
+def describe_header(header: Header, words: Vocabulary) -> list[Description]:
+    slots = [IGNORED if slot == MESSAGE else slot for slot in words.slots(header.names)]
+    if not _is_enough(slots):
+        return []
+    while slots[-1] == IGNORED:
+        slots.pop()
+
+    def columns(separator: str) -> tuple[Field, ...]:
+        last = len(slots) - 1
+        return tuple(Field(slot, separator.encode(), CELL, last=at == last) for at, slot in enumerate(slots))
+
+    if header.separator:
+        return [Description("tsv" if header.separator == "\t" else "csv", columns(header.separator), EVENTS)]
+    return [
+        Description("cloudfront", columns("\t"), EVENTS | W3C | PERCENTS),
+        Description("w3c", columns(" "), EVENTS | W3C | PLUSES),
+    ]

@@ -1,0 +1,217 @@
+"""The one JSON reader. It checks an object's structure and keeps the spans of the keys that have a meaning.
+
+Keys are known by a hash of their path's letters and digits, so `user_agent`, `User-Agent` and
+`{"user": {"agent": ...}}` are one key. An array stands for its first item.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from clickflock.batches import CLIENT, FORWARDED, PATH, VISITOR
+from clickflock.compiled import Bytes, Ints, Records, inline, kernel
+from clickflock.compiled.hashing import as_bytes, hash_span
+from clickflock.compiled.memory import byte, mix, seek, word
+from clickflock.compiled.tables import locate, table_of
+from clickflock.formats.escapes import is_escaped, unescape
+from clickflock.formats.lines import trimmed, unwrapped
+from clickflock.formats.parts import present
+from clickflock.formats.slots import (
+    BACKSLASH,
+    CLOSE_BRACKET,
+    COLON,
+    COMMA,
+    COOKIES,
+    DASH,
+    DATE,
+    DOT,
+    MESSAGE,
+    OPEN_BRACE,
+    OPEN_BRACKET,
+    PLUS,
+    QUOTE,
+    REQUEST,
+    SESSION_ID,
+    SLOTS,
+    SPACE,
+    TAB,
+    TIME,
+    URI,
+    USER_ID,
+    bounds,
+    is_digit,
+    is_letter,
+    packed,
+    span,
+)
+
+ROUNDS = 3
+"""Objects that are read for one line: a shipper's, a container runtime's inside it, and the server's."""
+
+_DEPTH, _SEEN = 64, 4096
+_TOP, _ODD = 0x243F6A8885A308D3, 0x2545F4914F6CDD1D
+_CLOSE_BRACE, _NULL = ord("}"), packed(b"null")
+
+
+class JsonReader:
+    def __init__(self, meanings: Mapping[str, tuple[int, int]]) -> None:
+        """`meanings` has each key's slot and rank. Of several keys for one slot, the highest wins."""
+        paths = np.array([_path_of(as_bytes(name)) for name in meanings], np.int64)
+        self._known = table_of(paths, np.array([rank << 8 | slot for slot, rank in meanings.values()]))
+        self._seen = np.zeros((_SEEN, 3), np.int64)
+        self._ranks, self._stack = np.zeros(SLOTS, np.int64), np.zeros((_DEPTH, 2), np.int64)
+
+    def read(self, data: Bytes, lines: Records, records: Ints, spare: int) -> tuple[int, int]:
+        """Give each line that is a request's object a row of `records`, and each wrapper its inner `body`.
+
+        Returns the rows that were filled, and where the buffer's spare room now begins.
+        """
+        return _read_objects(data, lines, records, spare, self._known, self._seen, self._ranks, self._stack)
+
+
+@inline
+def _extended(path: int, data: Bytes, start: int, stop: int) -> int:
+    for at in range(start, stop):
+        character = byte(data, at)
+        if is_letter(character) or is_digit(character) or character > 127:
+            path = mix(path ^ (character if character > 127 else character | 32), _ODD)
+    return path
+
+
+@kernel
+def _path_of(name: Bytes) -> int:
+    return _extended(_TOP, name, 0, name.size)
+
+
+@inline
+def _look_up(data: Bytes, start: int, stop: int, parent: int, known: Ints, seen: Ints) -> tuple[int, int]:
+    """A key's path, and its rank and slot or 0. `seen` saves going through its bytes one by one."""
+    spelling = hash_span(data, start, stop) ^ parent
+    row = np.uint64(spelling & _SEEN - 1)
+    if seen[row, 0] != spelling:
+        path = _extended(parent, data, start, stop)
+        seen[row, 0], seen[row, 1], seen[row, 2] = spelling, path, known[locate(known, path), 1]
+    return seen[row, 1], seen[row, 2]
+
+
+@inline
+def _past_space(data: Bytes, at: int, stop: int) -> int:
+    while (byte(data, at) == SPACE or byte(data, at) == TAB) and at < stop:
+        at += 1
+    return at
+
+
+@inline
+def _closing_quote(data: Bytes, start: int, stop: int) -> int:
+    end = seek(data, QUOTE, start, stop)
+    while byte(data, end - 1) == BACKSLASH and end < stop and is_escaped(data, start, end):
+        end = seek(data, QUOTE, end + 1, stop)
+    return end
+
+
+@inline
+def _scalar(data: Bytes, at: int, stop: int) -> tuple[int, int]:
+    """The span of a string's text or of a bare value (empty for null, 0 for nothing), and where it ends."""
+    if byte(data, at) == QUOTE:
+        end = _closing_quote(data, at + 1, stop)
+        return span(at + 1, end), end + 1
+    end = at
+    while end < stop:
+        character = byte(data, end)
+        if not (is_digit(character) or is_letter(character) or character in (DOT, DASH, PLUS)):
+            break
+        end += 1
+    null = word(data, at) & 0xFFFFFFFF == _NULL
+    return span(at, at if null else end) if end > at else 0, end
+
+
+@inline
+def _read_object(
+    data: Bytes, text: int, slots: Ints, known: Ints, seen: Ints, ranks: Ints, stack: Ints
+) -> bool:
+    """Fill the slots from the object that is all of `text`, if it is one."""
+    at, stop = bounds(text)
+    for slot in range(SLOTS):
+        slots[slot] = ranks[slot] = 0
+    depth = closer = meaning = 0
+    path = parent = _TOP
+    while at < stop:
+        at = _past_space(data, at, stop)
+        if closer == _CLOSE_BRACE:
+            end = _closing_quote(data, at + 1, stop)
+            colon = _past_space(data, end + 1, stop)
+            if byte(data, at) != QUOTE or colon >= stop or byte(data, colon) != COLON:
+                return False
+            path, meaning = _look_up(data, at + 1, end, parent, known, seen)
+            at = _past_space(data, colon + 1, stop)
+        if byte(data, at) == OPEN_BRACE or byte(data, at) == OPEN_BRACKET:
+            if depth == _DEPTH:
+                return False
+            stack[depth, 0], stack[depth, 1] = closer, parent
+            closer = _CLOSE_BRACE if byte(data, at) == OPEN_BRACE else CLOSE_BRACKET
+            depth, parent, at = depth + 1, path, _past_space(data, at + 1, stop)
+            if byte(data, at) != closer:
+                continue
+        else:
+            value, at = _scalar(data, at, stop)
+            if not value:
+                return False
+            if meaning:
+                place, rank = np.uint64(meaning & 0xFF), meaning >> 8 if present(data, value) else 1
+                if rank > ranks[place]:
+                    slots[place], ranks[place] = value, rank
+        at = _past_space(data, at, stop)
+        while at < stop and byte(data, at) == closer:
+            depth, at = depth - 1, _past_space(data, at + 1, stop)
+            if depth == 0:
+                return at + (at < stop and byte(data, at) == COMMA) == stop
+            closer, parent, meaning = stack[depth, 0], stack[depth, 1], 0
+            path = parent
+        if byte(data, at) != COMMA:
+            return False
+        at += 1
+    return False
+
+
+@inline
+def _is_request(slots: Ints) -> bool:
+    """A shipper's wrapper can have a `path` too, of the file, but it has no visitor."""
+    someone = slots[CLIENT] | slots[FORWARDED] | slots[VISITOR] | slots[COOKIES]
+    someone |= slots[USER_ID] | slots[SESSION_ID]
+    return bool(slots[REQUEST] | slots[URI] | slots[PATH] and (someone or not slots[MESSAGE]))
+
+
+@kernel
+def _read_objects(
+    data: Bytes, lines: Records, records: Ints, spare: int, known: Ints, seen: Ints, ranks: Ints, stack: Ints
+) -> tuple[int, int]:
+    count = 0
+    for line in lines:
+        slots, outer = records[count], line["whole"]
+        for _ in range(ROUNDS):
+            first, last = bounds(line["body"])
+            if first == last or byte(data, first) != OPEN_BRACE:
+                break
+            if not _read_object(data, line["body"], slots, known, seen, ranks, stack):
+                break
+            request = _is_request(slots)
+            if line["backslash"]:
+                for slot in range(0 if request else MESSAGE, MESSAGE + (not request)):
+                    start, stop = bounds(slots[slot])
+                    if start < stop and seek(data, BACKSLASH, start, stop) < stop:
+                        slots[slot] = unescape(data, slots[slot], BACKSLASH, spare)
+                        spare = bounds(slots[slot])[1]
+            if request:
+                if not slots[TIME] | slots[DATE]:  # Caddy's console encoder writes it before a tab
+                    start = bounds(outer)[0]
+                    tab = seek(data, TAB, start, first)
+                    slots[TIME] = span(start, tab) if tab < first else 0
+                line["record"], count = count, count + 1
+            if request or not slots[MESSAGE]:
+                break
+            start, stop = bounds(slots[MESSAGE])
+            outer = trimmed(data, start, stop)
+            line["body"] = unwrapped(data, outer)[0]
+            start, stop = bounds(outer)
+            line["backslash"] = seek(data, BACKSLASH, start, stop) < stop
+    return count, spare

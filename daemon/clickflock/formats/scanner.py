@@ -1,0 +1,122 @@
+"""The one scanner of delimited text. It follows a format's steps, each a field and the text that ends it.
+
+It never goes back, so its time is linear in the line.
+"""
+
+import numpy as np
+
+from clickflock.compiled import Bytes, Ints, Records, inline
+from clickflock.compiled.memory import byte, seek, word
+from clickflock.formats.escapes import is_escaped
+from clickflock.formats.slots import BARE, COLON, COMMA, QUOTE, SPACE, bounds, packed, span
+
+TEXT, WORD, LIST, NOTHING, SPACED, CELL = range(6)
+"""The kinds of field.
+
+TEXT runs to the first place where its ending stands. A WORD cannot hold the ending's first byte, and
+neither can a LIST, but in `a, b : c`. NOTHING is empty. SPACED leaves `width` spaces to the rest of the
+line. A CELL may be quoted as in CSV.
+"""
+
+STEP = np.dtype(
+    [
+        ("ending", "i8"),  # up to eight bytes, packed
+        ("mask", "i8"),  # of those bytes
+        ("width", "i2"),  # the least that the field takes
+        ("mark", "u1"),  # the ending's first byte
+        ("size", "u1"),  # the bytes to pass after the field
+        ("slot", "u1"),
+        ("kind", "u1"),
+        ("last", "?"),  # the line may end in this field
+    ],
+    align=True,
+)
+FORMAT = np.dtype([("first", "i4"), ("optional", "i4"), ("stop", "i4"), ("traits", "i4")])
+"""A format's steps are steps[first:stop]. Those from `optional` on need not fit."""
+
+_RETRY = packed(b" : ")
+
+
+@inline
+def _cell(data: Bytes, at: int, stop: int, separator: int) -> tuple[int, int, bool]:
+    """A cell's span, where its separator is, and whether it holds a doubled quote."""
+    while byte(data, at) == SPACE and separator != SPACE and at < stop:
+        at += 1
+    if byte(data, at) == QUOTE and at < stop:
+        close, doubled = seek(data, QUOTE, at + 1, stop), False
+        while close + 1 < stop and byte(data, close + 1) == QUOTE:
+            close, doubled = seek(data, QUOTE, close + 2, stop), True
+        end = close + 1
+        while end < stop and byte(data, end) == SPACE and separator != SPACE:
+            end += 1
+        if end == stop or (end < stop and byte(data, end) == separator):
+            return span(at + 1, close), end, doubled
+        if separator != SPACE and close == stop:
+            return 0, stop + 1, False
+    end = last = seek(data, separator, at, stop)
+    while byte(data, last - 1) == SPACE and last > at:
+        last -= 1
+    return span(at, last), end, False
+
+
+@inline
+def _before_spaces(data: Bytes, at: int, stop: int, spaces: int) -> int:
+    while stop > at and spaces:
+        stop -= 1
+        spaces -= byte(data, stop) == SPACE
+    return stop
+
+
+@inline
+def _field_end(data: Bytes, at: int, stop: int, step: Records, backslash: bool) -> int:
+    """Where a field that is not a cell ends: `stop` if its ending never comes, and past that if it is bad."""
+    kind, mark = step["kind"], step["mark"]
+    end: int = at + step["width"]
+    if kind >= NOTHING:
+        end = at if kind == NOTHING else _before_spaces(data, at, stop, step["width"])
+        return end if word(data, end) & step["mask"] == step["ending"] else stop + 1
+    while end < stop:
+        text = word(data, end)
+        if text & 0xFF != mark:
+            end = seek(data, mark, end, stop)
+            text = word(data, end)
+        if kind == LIST and (byte(data, end - 1) == COMMA or text & 0xFFFFFF == _RETRY):
+            end += 2 if byte(data, end + 1) == COLON else 0
+        elif text & step["mask"] == step["ending"]:
+            if not (backslash and mark == QUOTE and is_escaped(data, at, end)):
+                return end
+        elif kind != TEXT and end < stop:
+            return stop + 1
+        end += 1
+    return stop
+
+
+@inline
+def _is_bare(data: Bytes, at: int, stop: int) -> bool:
+    quotes = 0
+    while at < stop and quotes < 3:
+        at = seek(data, QUOTE, at, stop) + 1
+        quotes += at <= stop
+    return quotes == 0 or quotes == 2
+
+
+@inline
+def scan(data: Bytes, line: int, backslash: bool, form: Records, steps: Records, slots: Ints) -> int:
+    """Fill the slots from a line. Gives -1 if it does not fit, else a bit for each slot with `""` in it."""
+    at, stop = bounds(line)
+    doubled = 0
+    for index in range(form["first"], form["stop"]):
+        step = steps[np.uint64(index)]
+        if step["kind"] == CELL:
+            field, end, quotes = _cell(data, at, stop, step["mark"])
+            doubled |= quotes << step["slot"]
+        else:
+            end = _field_end(data, at, stop, step, backslash)
+            field = span(at, end)
+        at = end + step["size"]
+        if at > stop and not (end == stop and step["last"]):
+            return doubled if index >= form["optional"] else -1
+        slots[step["slot"]] = field
+        if at >= stop and (end == stop or index + 1 >= form["optional"]):
+            return doubled if step["last"] or index + 1 >= form["optional"] else -1
+    return -1 if form["traits"] & BARE and not _is_bare(data, at, stop) else doubled
