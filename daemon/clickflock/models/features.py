@@ -12,7 +12,7 @@ from clickflock.compiled.tables import table_of, values_of
 from clickflock.models.coded import Coded
 
 if TYPE_CHECKING:
-    from clickflock.site import Categories
+    from clickflock.site.categories import Categories
 
 MOST_PAGES = 8192
 

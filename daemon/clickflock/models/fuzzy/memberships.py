@@ -107,17 +107,20 @@ def share_out(values: Floats, q: float, pulls: Floats) -> float:
     least = np.inf
     for k in range(len(values)):
         least = min(least, values[k])
-    total, last, power = 0.0, 1.0, 1.0
     for k in range(len(values)):
-        ratio = least / values[k] if values[k] > 0 else 1.0
+        values[k] = pulls[k] = least / values[k] if values[k] > 0 else 1.0
+    last, power = 1.0, 1.0
+    for k in range(0 if q == 2 else len(values)):
         # Centres that a session does not overlap are mostly equally far, and powers are dear.
-        if ratio != last:
-            last, power = ratio, ratio if q == 2 else ratio ** (1 / (q - 1))
-        values[k], pulls[k] = power, ratio
-        total += power
+        if values[k] != last:
+            last, power = values[k], values[k] ** (1 / (q - 1))
+        values[k] = power
+    total = 0.0
+    for k in range(len(values)):
+        total += values[k]
     shrink: float = 1 / total if q == 2 else total ** (1 - q)
     for k in range(len(values)):
-        values[k] /= total
+        values[k] *= 1 / total
         pulls[k] *= values[k] * shrink
     return least * shrink
 

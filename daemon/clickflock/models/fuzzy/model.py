@@ -14,6 +14,7 @@ from clickflock.models.coded import Coded
 from clickflock.models.contract import Assessment, Model
 from clickflock.models.features import Features, carried, holders
 from clickflock.models.fuzzy import means, medoids, starts
+from clickflock.models.fuzzy.medoids import Objective
 from clickflock.models.fuzzy.memberships import Centres, distances, place
 from clickflock.models.fuzzy.validity import validity
 from clickflock.models.fuzzy.vectors import Vectors, ramp
@@ -22,7 +23,7 @@ from clickflock.settings import Settings
 from clickflock.settings.centres import FuzzySettings
 
 if TYPE_CHECKING:
-    from clickflock.site import Categories
+    from clickflock.site.categories import Categories
 
 SWAP_ROUNDS = 4
 STEADINESS = 0.1
@@ -56,7 +57,7 @@ class FuzzyModel(Model):
         return cls(settings.fuzzy, features, weights, np.zeros((features.width, 0)), sample.take(_NONE), site)
 
     def __len__(self) -> int:
-        return self.table.shape[1]
+        return len(self.medoids)
 
     def fitted(self, sample: Coded, count: int, rng: Generator, thorough: bool = False) -> Self:
         vectors = self.vectors(sample)
@@ -174,12 +175,19 @@ class FuzzyModel(Model):
             Profiles.restored(state["profiles"]),
         )
 
+    def unweighted(self) -> Self:
+        """The same centres, with every page but the catch-all, and every session, weighing 1."""
+        weights = np.append(np.ones(self.features.other), 0)
+        return replace(
+            self, settings=self.settings.model_copy(update={"weighting": "none"}), page_weights=weights
+        )
+
     def vectors(self, batch: Coded) -> Vectors:
         return Vectors.of(batch, self.features.encode(batch), self.page_weights, self.settings)
 
     def _fit_once(
         self, vectors: Vectors, count: int, rng: Generator, rounds: int
-    ) -> tuple[medoids.Objective, Floats, Ints]:
+    ) -> tuple[Objective, Floats, Ints]:
         """The objective, the centres and the medoids' rows that one start leads to."""
         settings = self.settings
         if settings.start == "random":
@@ -246,4 +254,5 @@ def _nearest_rows(vectors: Vectors, table: Floats) -> Ints:
     """The row that is nearest to each mean; an empty one only if there is no other."""
     squares = distances(vectors.rows, Centres.of(table, vectors.rows.scale, squared=True))
     squares[vectors.rows.offsets[1:] == vectors.rows.offsets[:-1]] = np.inf
-    return squares.argmin(axis=0)
+    rows: Ints = squares.argmin(axis=0)
+    return rows

@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from clickflock.compiled import Floats, Ints, inline, numeric_kernel
 from clickflock.models.fuzzy.medoids import weighted_median
-from clickflock.models.fuzzy.memberships import Centres, distances
+from clickflock.models.fuzzy.memberships import ROUNDING, Centres, distances
 from clickflock.models.fuzzy.vectors import Vectors
 
 LEAST_GAIN = 1e-4
@@ -25,11 +25,12 @@ def swapped(vectors: Vectors, count: int, rng: Generator, rounds: int, trimmed: 
     """Up to `count` rows with a low total Manhattan distance from every session to the nearest of them.
 
     Each round draws a pool by weight times distance. If `trimmed`, no session counts as farther than two
-    ordinary sessions with nothing in common are, so outliers neither fill the pool nor attract a centre.
+    ordinary sessions with nothing in common are, so outliers neither fill the pool nor attract a centre;
+    and all with nothing in common are that far, or by counts a tiny session would be near to every other.
     """
     rows = vectors.rows
     owners = np.repeat(np.arange(len(vectors)), rows.offsets[1:] - rows.offsets[:-1])
-    norms = np.bincount(owners, rows.values * rows.scale[rows.features], len(vectors))
+    norms = np.bincount(owners, rows.values * rows.scale[rows.features], len(vectors)).astype(np.float64)
     cap = 2 * (1.5 * weighted_median(norms, vectors.weights) if trimmed else norms.max())
     medoids, nearest = np.empty(0, np.int64), np.ones(len(vectors))
     for _ in range(rounds):
@@ -38,6 +39,8 @@ def swapped(vectors: Vectors, count: int, rng: Generator, rounds: int, trimmed: 
             break
         pool = np.concatenate((medoids, fresh))
         matrix = distances(rows, Centres.of(vectors.dense(pool), rows.scale, squared=False))
+        if trimmed and norms.max() > 1 + ROUNDING:
+            matrix[matrix >= np.add.outer(norms, norms[pool]) * (1 - ROUNDING)] = cap
         chosen, changes = np.arange(count), np.empty((count + 1, len(pool)))
         medoids = pool[chosen[: _swap(matrix, vectors.weights, cap, len(medoids), chosen, changes, nearest)]]
     return medoids

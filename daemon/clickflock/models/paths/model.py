@@ -20,7 +20,7 @@ from clickflock.settings import Settings
 from clickflock.settings.centres import PathSettings
 
 if TYPE_CHECKING:
-    from clickflock.site import Categories
+    from clickflock.site.categories import Categories
 
 STEADINESS = 0.02
 """A refresh keeps a centre unless another saves this fraction more."""
