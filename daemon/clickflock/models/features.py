@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
@@ -10,9 +10,7 @@ from clickflock.batches import State
 from clickflock.compiled import Floats, Ints, kernel
 from clickflock.compiled.tables import table_of, values_of
 from clickflock.models.coded import Coded
-
-if TYPE_CHECKING:
-    from clickflock.site.categories import Categories
+from clickflock.site.categories import Categories
 
 MOST_PAGES = 8192
 
@@ -51,7 +49,7 @@ class Features:
             return np.arange(self.width)
         return np.append(values_of(new._index, self.pages, new.other), new.other)
 
-    def name(self, feature: int, categories: "Categories") -> str | None:
+    def name(self, feature: int, categories: Categories) -> str | None:
         """None for a page that must not be shown."""
         if self.pages is None:
             return categories.names[feature]

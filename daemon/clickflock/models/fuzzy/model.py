@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.random import Generator
 
 from clickflock.batches import State
 from clickflock.compiled import Floats, Ints
-from clickflock.models import profiles
+from clickflock.models import interests
 from clickflock.models.coded import Coded
 from clickflock.models.contract import Assessment, Model
 from clickflock.models.features import Features, carried, holders
@@ -18,12 +18,10 @@ from clickflock.models.fuzzy.medoids import Objective
 from clickflock.models.fuzzy.memberships import Centres, distances, place
 from clickflock.models.fuzzy.validity import validity
 from clickflock.models.fuzzy.vectors import Vectors, ramp
-from clickflock.models.profiles import Profiles
+from clickflock.models.interests import Interests
 from clickflock.settings import Settings
 from clickflock.settings.centres import FuzzySettings
-
-if TYPE_CHECKING:
-    from clickflock.site.categories import Categories
+from clickflock.site.categories import Categories
 
 SWAP_ROUNDS = 4
 STEADINESS = 0.1
@@ -42,7 +40,7 @@ class FuzzyModel(Model):
     """The centres, as [feature, cluster]."""
     medoids: Coded
     """A session for each cluster: its centre, or for c-means the nearest to it."""
-    profiles: Profiles
+    interests: Interests
 
     @property
     def by_pages(self) -> bool:  # type: ignore[override]
@@ -53,7 +51,7 @@ class FuzzyModel(Model):
         features = Features.of(sample, settings.fuzzy.features == "pages")
         items = features.encode(sample)
         weights = _page_weights(sample, items, features, settings.fuzzy)
-        site = Profiles.of(sample, items, np.full(len(sample), -1), features.width, 0)
+        site = Interests.of(sample, items, np.full(len(sample), -1), features.width, 0)
         return cls(settings.fuzzy, features, weights, np.zeros((features.width, 0)), sample.take(_NONE), site)
 
     def __len__(self) -> int:
@@ -66,13 +64,13 @@ class FuzzyModel(Model):
         tries = self.settings.starts if thorough else 1
         fits = [self._fit_once(vectors, count, rng, SWAP_ROUNDS if thorough else 1) for _ in range(tries)]
         _, table, rows = min(fits, key=lambda fit: fit[0])
-        fit = replace(self, table=table, medoids=sample.take(vectors.sessions_of(rows)))._profiled(sample)
-        return replace(fit, profiles=Profiles(fit.profiles.views, self.profiles.site))
+        fit = replace(self, table=table, medoids=sample.take(vectors.sessions_of(rows)))._surveyed(sample)
+        return replace(fit, interests=Interests(fit.interests.views, self.interests.site))
 
     def refined(self, sample: Coded, rng: Generator) -> Self:
         model = self._reweighted(sample)
         if not len(model):
-            return model._profiled(sample)
+            return model._surveyed(sample)
         # The medoids join the sample, with no weight, so that they can stay even if it has lost them.
         pooled = Coded.joined([model.medoids.weighted(np.zeros(len(model))), sample])
         vectors = model.vectors(pooled)
@@ -82,11 +80,11 @@ class FuzzyModel(Model):
         else:
             rows, _ = medoids.step(vectors, vectors.of_session[: len(model)], self.settings, STEADINESS)
             table = vectors.dense(rows)
-        return replace(model, table=table, medoids=pooled.take(vectors.sessions_of(rows)))._profiled(sample)
+        return replace(model, table=table, medoids=pooled.take(vectors.sessions_of(rows)))._surveyed(sample)
 
     def take(self, clusters: Ints) -> Self:
         table, chosen = self.table[:, clusters], self.medoids.take(clusters)
-        return replace(self, table=table, medoids=chosen, profiles=self.profiles.take(clusters))
+        return replace(self, table=table, medoids=chosen, interests=self.interests.take(clusters))
 
     def joined(self, other: Self) -> Self:
         other = other._over(self.features)
@@ -94,7 +92,7 @@ class FuzzyModel(Model):
             self,
             table=np.hstack((self.table, other.table)),
             medoids=Coded.joined([self.medoids, other.medoids]),
-            profiles=self.profiles.joined(other.profiles),
+            interests=self.interests.joined(other.interests),
         )
 
     def recoded(self, before: Coded, after: Coded, moved: Ints) -> Self:
@@ -113,14 +111,14 @@ class FuzzyModel(Model):
         table = vectors.dense(vectors.of_session)
         if self.settings.method == "means" and len(self):
             table, _ = means.settle(model.vectors(after), table, self.settings)
-        return replace(model, table=table)._profiled(after)
+        return replace(model, table=table)._surveyed(after)
 
     def assess(self, batch: Coded) -> Assessment:
         items = self.features.encode(batch)
-        return self.profiles.assess(batch, items, place(batch.offsets, items, *self._placing, _LABELS_ONLY))
+        return self.interests.assess(batch, items, place(batch.offsets, items, *self._placing, _LABELS_ONLY))
 
     def price(self, affected: float, total: float) -> float:
-        return profiles.price(affected, total)
+        return interests.price(affected, total)
 
     def memberships(self, batch: Coded, open: bool = False) -> Floats:
         memberships = np.zeros((len(batch.weights), self.table.shape[1]))
@@ -133,17 +131,17 @@ class FuzzyModel(Model):
         assessment = self.assess(batch)
         return {
             **validity(self.vectors(batch), self._centres, self.settings.fuzziness),
-            **profiles.scores(assessment, batch.weights),
+            **interests.scores(assessment, batch.weights),
         }
 
     def gaps(self, sample: Coded) -> Floats:
-        return self.profiles.gaps()
+        return self.interests.gaps()
 
     def typical(self, cluster: int) -> list[int]:
         codes: list[int] = self.medoids.take(np.array([cluster])).codes.tolist()
         return codes
 
-    def parameters(self, cluster: int, categories: "Categories") -> dict[str, Any]:
+    def parameters(self, cluster: int, categories: Categories) -> dict[str, Any]:
         medoid = self.medoids.take(np.array([cluster]))
         kinds = [categories.names[code] for code in medoid.codes]
         pages = [categories.page_name(key) for key in medoid.pages.tolist()]
@@ -151,7 +149,7 @@ class FuzzyModel(Model):
             "method": self.settings.method,
             "medoid": [page or kind for page, kind in zip(pages, kinds, strict=True)],
             "centre": self._largest(self.table[:, cluster], "value", categories),
-            "top_pages": self._largest(self.profiles.shares(cluster), "share", categories),
+            "top_pages": self._largest(self.interests.shares(cluster), "share", categories),
         }
 
     def state(self) -> State:
@@ -161,7 +159,7 @@ class FuzzyModel(Model):
             "page_weights": self.page_weights,
             "table": np.ascontiguousarray(self.table),
             "medoids": self.medoids.state(),
-            "profiles": self.profiles.state(),
+            "interests": self.interests.state(),
         }
 
     @classmethod
@@ -172,7 +170,7 @@ class FuzzyModel(Model):
             np.array(state["page_weights"]),
             np.array(state["table"]),
             Coded.restored(state["medoids"]),
-            Profiles.restored(state["profiles"]),
+            Interests.restored(state["interests"]),
         )
 
     def unweighted(self) -> Self:
@@ -200,10 +198,10 @@ class FuzzyModel(Model):
         rows, objective = medoids.settle(vectors, rows, settings)
         return objective, vectors.dense(rows), rows
 
-    def _profiled(self, sample: Coded) -> Self:
+    def _surveyed(self, sample: Coded) -> Self:
         items = self.features.encode(sample)
         labels = place(sample.offsets, items, *self._placing, _LABELS_ONLY)
-        return replace(self, profiles=Profiles.of(sample, items, labels, self.features.width, len(self)))
+        return replace(self, interests=Interests.of(sample, items, labels, self.features.width, len(self)))
 
     def _reweighted(self, sample: Coded) -> Self:
         """The same centres, with the features and page weights of this sample."""
@@ -221,10 +219,10 @@ class FuzzyModel(Model):
             features=features,
             page_weights=carried(self.page_weights, places, width),
             table=carried(self.table, places, width),
-            profiles=self.profiles.carried(places, width),
+            interests=self.interests.carried(places, width),
         )
 
-    def _largest(self, values: Floats, key: str, categories: "Categories") -> list[dict[str, Any]]:
+    def _largest(self, values: Floats, key: str, categories: Categories) -> list[dict[str, Any]]:
         order = np.argsort(-values, kind="stable")[: min(TOP_PAGES, np.count_nonzero(values))].tolist()
         names = [self.features.name(feature, categories) for feature in order]
         return [{"page": name, key: float(values[f])} for f, name in zip(order, names, strict=True) if name]

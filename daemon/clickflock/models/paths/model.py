@@ -1,26 +1,24 @@
 """ISODATA on access paths, behind the interface that the life cycle drives."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.random import Generator
 
 from clickflock.batches import State
 from clickflock.compiled import Floats, Ints
-from clickflock.models import profiles
+from clickflock.models import interests
 from clickflock.models.coded import Coded
 from clickflock.models.contract import Assessment, Model
 from clickflock.models.features import Features
+from clickflock.models.interests import Interests
 from clickflock.models.paths.isodata import Isodata
 from clickflock.models.paths.nearest import END, place, steps_of
 from clickflock.models.paths.tree import ROOT, Tree
-from clickflock.models.profiles import Profiles
 from clickflock.settings import Settings
 from clickflock.settings.centres import PathSettings
-
-if TYPE_CHECKING:
-    from clickflock.site.categories import Categories
+from clickflock.site.categories import Categories
 
 STEADINESS = 0.02
 """A refresh keeps a centre unless another saves this fraction more."""
@@ -39,7 +37,7 @@ class PathModel(Model):
     """[cluster, step]"""
     shares: Floats
     """Roughly, each cluster's share of the sample. It breaks ties."""
-    profiles: Profiles
+    interests: Interests
     total: float
     """The weight of the last whole sample."""
     prefixes: Ints
@@ -54,8 +52,8 @@ class PathModel(Model):
     def blank(cls, settings: Settings, sample: Coded, rng: Generator) -> Self:
         none, empty = np.empty((0, settings.paths.horizon), np.int64), np.empty(0)
         features = Features.of(sample, settings.paths.features == "pages")
-        unprofiled = Profiles(np.empty((0, 0)), empty)
-        return cls(settings.paths, features, none, empty, unprofiled, 0, none, empty)._following(sample)
+        unknown = Interests(np.empty((0, 0)), empty)
+        return cls(settings.paths, features, none, empty, unknown, 0, none, empty)._following(sample)
 
     def __len__(self) -> int:
         return len(self.centres)
@@ -70,7 +68,7 @@ class PathModel(Model):
         run.settle(count, self.settings.iterations)
         order = np.argsort(-run.sizes(), kind="stable")
         fit = replace(self, centres=run.tree.paths(run.trails[order]), shares=run.sizes()[order] / self.total)
-        return replace(fit, profiles=Profiles(fit._profiles(sample).views, self.profiles.site))
+        return replace(fit, interests=Interests(fit._interests(sample).views, self.interests.site))
 
     def refined(self, sample: Coded, rng: Generator) -> Self:
         if self.features.pages is None:
@@ -80,7 +78,7 @@ class PathModel(Model):
 
     def take(self, clusters: Ints) -> Self:
         centres, shares = self.centres[clusters], self.shares[clusters]
-        return replace(self, centres=centres, shares=shares, profiles=self.profiles.take(clusters))
+        return replace(self, centres=centres, shares=shares, interests=self.interests.take(clusters))
 
     def joined(self, other: Self) -> Self:
         other = other._over(self.features)
@@ -88,7 +86,7 @@ class PathModel(Model):
             self,
             centres=np.vstack((self.centres, other.centres)),
             shares=np.concatenate((self.shares, other.shares)),
-            profiles=self.profiles.joined(other.profiles),
+            interests=self.interests.joined(other.interests),
         )
 
     def recoded(self, before: Coded, after: Coded, moved: Ints) -> Self:
@@ -106,10 +104,10 @@ class PathModel(Model):
 
     def assess(self, batch: Coded) -> Assessment:
         items = self.features.encode(batch)
-        return self.profiles.assess(batch, items, self._placed(batch.offsets, items)[0])
+        return self.interests.assess(batch, items, self._placed(batch.offsets, items)[0])
 
     def price(self, affected: float, total: float) -> float:
-        return profiles.price(affected, total)
+        return interests.price(affected, total)
 
     def memberships(self, batch: Coded, open: bool = False) -> Floats:
         memberships = np.zeros((len(batch.weights), len(self.centres)))
@@ -121,16 +119,16 @@ class PathModel(Model):
             return {}
         _, distances = self._placed(batch.offsets, self.features.encode(batch))
         spread = float((distances * batch.weights).sum() / batch.total)
-        return {"spread": spread, **profiles.scores(self.assess(batch), batch.weights)}
+        return {"spread": spread, **interests.scores(self.assess(batch), batch.weights)}
 
     def gaps(self, sample: Coded) -> Floats:
         """One centre cannot stand for two that begin differently."""
-        return np.where(self.centres[:, :1] == self.centres[:, 0], self.profiles.gaps(), np.inf)
+        return np.where(self.centres[:, :1] == self.centres[:, 0], self.interests.gaps(), np.inf)
 
     def typical(self, cluster: int) -> list[int] | None:
         return None if self.by_pages else [step for step in self.centres[cluster].tolist() if step != END]
 
-    def parameters(self, cluster: int, categories: "Categories") -> dict[str, Any]:
+    def parameters(self, cluster: int, categories: Categories) -> dict[str, Any]:
         said = self.prefixes != _UNSAID
         agreeing = np.cumprod(self.prefixes[:, None] == self.centres, axis=2).sum(axis=2)
         nearest = (agreeing + self.shares / (2 * self.shares.max())).argmax(axis=1)
@@ -151,7 +149,7 @@ class PathModel(Model):
         return arrays | {
             "settings": self.settings.model_dump(mode="json"),
             "features": self.features.state(),
-            "profiles": self.profiles.state(),
+            "interests": self.interests.state(),
             "total": self.total,
         }
 
@@ -162,7 +160,7 @@ class PathModel(Model):
             Features.restored(state["features"]),
             np.array(state["centres"]),
             np.array(state["shares"]),
-            Profiles.restored(state["profiles"]),
+            Interests.restored(state["interests"]),
             state["total"],
             np.array(state["prefixes"]),
             np.array(state["prefix_weights"]),
@@ -192,12 +190,12 @@ class PathModel(Model):
             prefixes=prefixes,
             prefix_weights=weights,
         )
-        return replace(model, profiles=model._profiles(sample))
+        return replace(model, interests=model._interests(sample))
 
-    def _profiles(self, sample: Coded) -> Profiles:
+    def _interests(self, sample: Coded) -> Interests:
         items = self.features.encode(sample)
         labels, _ = self._placed(sample.offsets, items)
-        return Profiles.of(sample, items, labels, self.features.width, len(self))
+        return Interests.of(sample, items, labels, self.features.width, len(self))
 
     def _placed(
         self, offsets: Ints, items: Ints, open: bool = False, memberships: Floats = _LABELS_ONLY
@@ -210,10 +208,10 @@ class PathModel(Model):
         if not self.by_pages or features is self.features:
             return self
         places = self.features.places_in(features)
-        carried = self.profiles.carried(places, features.width)
-        return replace(self, features=features, centres=_renamed(self.centres, places), profiles=carried)
+        carried = self.interests.carried(places, features.width)
+        return replace(self, features=features, centres=_renamed(self.centres, places), interests=carried)
 
-    def _shown(self, path: Ints, categories: "Categories") -> dict[str, Any]:
+    def _shown(self, path: Ints, categories: Categories) -> dict[str, Any]:
         names = [self.features.name(step, categories) for step in path.tolist() if step >= 0]
         return {"path": [name or categories.names[categories.other] for name in names], "ends": END in path}
 
