@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.random import Generator
 
 from clickflock.batches import Sessions, State, offsets_of
 from clickflock.compiled import Bools, Bytes, Floats, Ints, kernel
@@ -42,6 +43,14 @@ class Coded:
     def total(self) -> float:
         return float(self.weights.sum())
 
+    def sum(self, values: Floats | Bools) -> float:
+        """The weighted sum of a value for each session. A dot product would vary with BLAS's thread count."""
+        return float((self.weights * values).sum())
+
+    def by_label(self, labels: Ints, count: int) -> Floats:
+        """The weight of the sessions with each label from 0 to count - 1. Those with -1 are left out."""
+        return np.bincount(labels + 1, self.weights, count + 1)[1:].astype(np.float64, copy=False)
+
     @classmethod
     def of(cls, sessions: Sessions, codes: Bytes, width: int) -> Self:
         return cls(sessions.offsets, codes, sessions.pages, np.ones(len(sessions)), width)
@@ -64,6 +73,14 @@ class Coded:
         weights = np.zeros(len(self))
         _pool(self.offsets, items, self.weights, new_table(len(self)), weights)
         return self.weighted(weights).take(weights > 0)
+
+    def halves(self, rng: Generator) -> tuple["Coded", "Coded"]:
+        """Each of the sessions that the weights stand for goes to one of two parts, on the toss of a coin."""
+        first = self.weights * (rng.random(len(self)) < 0.5)
+        many = np.flatnonzero(self.weights > 1)
+        first[many] = rng.binomial(self.weights[many].astype(np.int64), 0.5)
+        second = self.weights - first
+        return self.weighted(first).take(first > 0), self.weighted(second).take(second > 0)
 
     @classmethod
     def joined(cls, parts: Sequence["Coded"]) -> "Coded":

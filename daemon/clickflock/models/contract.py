@@ -11,7 +11,7 @@ its moves from the methods below, and keeps those that lower `assess().losses` o
 
 from abc import ABC, abstractmethod
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -20,9 +20,7 @@ from clickflock.batches import State
 from clickflock.compiled import Floats, Ints
 from clickflock.models.coded import Coded
 from clickflock.settings import Settings
-
-if TYPE_CHECKING:
-    from clickflock.site import Categories
+from clickflock.site.categories import Categories
 
 
 class Assessment(NamedTuple):
@@ -108,7 +106,7 @@ class Model(ABC):
         """The family's validity scores on closed sessions. A score that is undefined is left out."""
 
     @abstractmethod
-    def parameters(self, cluster: int, categories: "Categories") -> dict[str, Any]:
+    def parameters(self, cluster: int, categories: Categories) -> dict[str, Any]:
         """What is particular to the family, ready for JSON. Show pages only by `categories.page_name`."""
 
     @abstractmethod
@@ -135,8 +133,21 @@ class Model(ABC):
         gaps: Floats = 1 - overlap / np.outer(norms, norms)
         return gaps
 
+    def claims(self, sample: Coded) -> Floats:
+        """[session, cluster]. How much of each session goes into refitting the cluster."""
+        claims: Floats = (self.assess(sample).labels[:, None] == np.arange(len(self))) * 1.0
+        return claims
+
+    def apart(self, cluster: int) -> Self | None:
+        """Two clusters, if this one holds behaviours so unrelated that they should part even for no gain."""
+        return None
+
+    def inheriting(self, old: Self, clusters: Ints, old_clusters: Ints) -> Self:
+        """This model, with what an earlier one had learned from the stream about the same clusters."""
+        return self
+
     def plain(self, sample: Coded, most: int) -> Self | None:
-        """Up to `most` steady, readable clusters, shown unless the search for clusters clearly beats them."""
+        """Up to `most` steady, readable clusters with a `note`, to show if the search finds none better."""
         return None
 
     def typical(self, cluster: int) -> list[int] | None:

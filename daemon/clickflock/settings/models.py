@@ -1,11 +1,11 @@
 """Settings of learning and of the Markov mixture."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 from pydantic_settings import NoDecode
 
-from clickflock.settings.section import Section, split_commas
+from clickflock.settings.section import Duration, Section, split_commas
 
 Family = Literal["markov", "fuzzy", "paths"]
 
@@ -19,9 +19,22 @@ class ModelSettings(Section):
     """The model families to run (`--models`)."""
     clusters: Literal["auto"] | Annotated[int, Field(ge=1, le=256)] = "auto"
     """The exact number of clusters, or `auto` (`--clusters`)."""
+    max_clusters: int = Field(24, ge=1, le=256)
+    """The most clusters that `auto` gives a model."""
+    half_life: Annotated[Duration, Field(gt=0)] = 7 * 86_400
+    """The log time after which a session counts half as much."""
     seed: int = Field(0, ge=0)
     """Fixes every random choice (`--seed`)."""
 
 
 class MarkovSettings(Section):
-    pass
+    order: int = Field(1, ge=0, le=1)
+    """1: the next category depends on the present one. 0: the order of pages does not matter."""
+    fixed_first: bool = False
+    """Tie each cluster to one first category."""
+
+    @model_validator(mode="after")
+    def _first_needs_order(self) -> Self:
+        if self.fixed_first and self.order == 0:
+            raise ValueError("at order 0 no page is first; unset markov.fixed_first or markov.order")
+        return self

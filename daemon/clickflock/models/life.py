@@ -1,0 +1,176 @@
+"""The life cycle of one model, whatever its family."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.random import Generator
+
+from clickflock.batches import State
+from clickflock.compiled import Floats, Ints
+from clickflock.models.coded import Coded
+from clickflock.models.contract import Assessment, Model, family
+from clickflock.models.lineage import succession
+from clickflock.models.profiles import profiles
+from clickflock.models.roster import Roster
+from clickflock.models.search import Search
+from clickflock.models.watch import Watch
+from clickflock.settings import Settings
+
+_DECISIVE = 5
+"""Prices by which clusters must beat a single one to need no comparison with plain ones."""
+
+
+@dataclass(frozen=True)
+class Occasion:
+    """What the families share when they are fitted or reviewed."""
+
+    sample: Coded
+    categories: tuple[str, ...]
+    when: State
+    """Goes into the lineage."""
+    random: Callable[[], Generator]
+    """Starts the same stream each time, so that no family's result depends on another's being enabled."""
+
+    @cached_property
+    def _by_categories(self) -> Coded:
+        return self.sample.distinct()
+
+    def pooled(self, model: Model) -> Coded:
+        return self.sample.distinct(by_pages=True) if model.by_pages else self._by_categories
+
+
+class Life:
+    def __init__(self, name: str, settings: Settings) -> None:
+        self.name, self._settings = name, settings
+        self.model: Model | None = None
+        self.roster = Roster()
+        self.sizes: Floats = np.zeros(1)
+        """Decayed sessions: the unassigned, and then each cluster's."""
+        self.version = 0
+        self.watch = Watch()
+
+    def learn(self, batch: Coded, probe: Coded, keep: float, keep_sizes: float) -> None:
+        """`probe` is a random part of the batch."""
+        if self.model is None:
+            return
+        seen = self.model.assess(probe)
+        self.watch.observe(len(batch), seen, len(self.model))
+        self.sizes = keep_sizes * self.sizes + self._sizes(seen) * (len(batch) / len(probe))
+        if self.model.streams:
+            self.model = self.model.learned(batch, keep)
+            self.version += 1
+
+    def fit(self, occasion: Occasion) -> None:
+        """Start afresh from the sample. Clusters that come out as before keep their ids."""
+        rng, wanted = occasion.random(), self._settings.models.clusters
+        blank = family(self.name).blank(self._settings, occasion.sample, rng)
+        sample = occasion.pooled(blank)
+        model = blank.fitted(sample, 1 if wanted == "auto" else wanted, rng, thorough=wanted != "auto")
+        if not len(model):
+            return
+        if search := self._search(sample, rng, caution=0):
+            found = search.improved(model)
+            if wanted == "auto":
+                found = self._or_plain(search, model, found)
+            model = model if found is None else found.refined(sample, rng)
+        self._adopt(model, occasion, inherit=False)
+        self.watch.reviewed(changed=True)
+        self.watch.cool_down = 0
+
+    def _or_plain(self, search: Search, single: Model, found: Model | None) -> Model | None:
+        """The family's plain clusters, if it has any, unless those that were found are convincing."""
+        plain = single.plain(search.train, search.most)
+        if plain is None:
+            return found
+        if found is not None and search.beats(found, single.refined(search.train, search.rng), _DECISIVE):
+            return found
+        plain = plain.refined(search.train, search.rng)
+        if found is not None and search.beats(found, plain):
+            return found
+        if found is not None and _unrelated(found, search.test) and not search.beats(plain, found):
+            return found
+        return plain
+
+    def review(self, occasion: Occasion) -> None:
+        """Make the moves that pay, and bring the names up to date."""
+        model, wanted = self.model, self._settings.models.clusters
+        if model is None or (wanted != "auto" and len(model) != wanted):
+            self.fit(occasion)
+            return
+        rng, sample = occasion.random(), occasion.pooled(model)
+        search = self._search(sample, rng, caution=2)
+        found = search.improved(model) if search else None
+        if found is None:
+            self._describe(model if model.streams else model.refined(sample, rng), occasion)
+        else:
+            self._adopt(found.refined(sample, rng), occasion, inherit=True)
+        self.watch.reviewed(changed=found is not None)
+
+    def recode(self, before: Coded, moved: Ints, occasion: Occasion) -> None:
+        if self.model is not None:
+            self._describe(self.model.recoded(before, occasion.sample, moved), occasion)
+            self.watch.alarmed = True
+
+    def _search(self, sample: Coded, rng: Generator, caution: float) -> Search | None:
+        train, test = sample.halves(rng)
+        settings = self._settings.models
+        exact = settings.clusters != "auto"
+        return (
+            Search(train, test, rng, settings.max_clusters, exact, caution)
+            if len(train) and len(test)
+            else None
+        )
+
+    def _adopt(self, model: Model, occasion: Occasion, inherit: bool) -> None:
+        old, labels = self.model, model.assess(occasion.sample).labels
+        if old is None:
+            # Number the first clusters by size.
+            model = model.take(np.argsort(-occasion.sample.by_label(labels, len(model)), kind="stable"))
+        before = labels if old is None else old.assess(occasion.sample).labels
+        change = succession(before, labels, len(self.roster.clusters), len(model))
+        if inherit and old is not None:
+            model = model.inheriting(old, change.unchanged, change.forebears[change.unchanged])
+        self.roster = self.roster.succeeded(change, occasion.when)
+        self.sizes = self._sizes(self._describe(model, occasion))
+
+    def _describe(self, model: Model, occasion: Occasion) -> Assessment:
+        seen = model.assess(occasion.sample)
+        described = profiles(occasion.sample, seen.labels, len(model))
+        self.model, self.roster = model, self.roster.described(model, described, occasion.categories)
+        self.version += 1
+        self.watch.expect(seen, len(model))
+        return seen
+
+    def _sizes(self, seen: Assessment) -> Floats:
+        return np.bincount(seen.labels + 1, minlength=len(self.roster.clusters) + 1).astype(np.float64)
+
+    def _shaping_settings(self) -> State:
+        models = self._settings.models
+        count = [models.clusters, models.max_clusters if models.clusters == "auto" else None]
+        return {"clusters": count, "family": getattr(self._settings, self.name).model_dump(mode="json")}
+
+    def state(self) -> State:
+        return {
+            "settings": self._shaping_settings(),
+            "model": None if self.model is None else self.model.state(),
+            "roster": self.roster.state(),
+            "sizes": self.sizes,
+            "version": self.version,
+            "watch": self.watch.state(),
+        }
+
+    def restore(self, state: State) -> bool:
+        """Returns False if the model was made under other settings, and must be fitted again."""
+        self.model = state["model"] and family(self.name).restored(state["model"])
+        self.roster, self.watch = Roster.restored(state["roster"]), Watch.restored(state["watch"])
+        self.sizes, self.version = state["sizes"], state["version"]
+        return bool(state["settings"] == self._shaping_settings())
+
+
+def _unrelated(model: Model, sample: Coded) -> bool:
+    """Whether the clusters are separate worlds of some size each, which a single cluster predicts as well."""
+    gaps = model.gaps(sample)[np.triu_indices(len(model), 1)]
+    largest = sample.by_label(model.assess(sample).labels, len(model)).max()
+    return bool(np.isinf(gaps).all() and largest < 0.75 * sample.total)

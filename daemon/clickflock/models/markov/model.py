@@ -1,0 +1,201 @@
+"""The mixture as a model family."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.random import Generator
+
+from clickflock.batches import State
+from clickflock.compiled import Float32s, Floats, Ints
+from clickflock.models.coded import Coded
+from clickflock.models.contract import Assessment, Model
+from clickflock.models.markov import fitting, reading
+from clickflock.models.markov.chains import ANY, Chains, Site, padded
+from clickflock.settings import Settings
+from clickflock.site.categories import Categories
+
+_PRICE = 0.02
+"""Bits a step. Smaller gains can be real, yet they cut one kind of visit into two that nobody could name."""
+_RECENCY = 4
+"""The nth session weighs n to this power: early counts came from a worse model, and must give way."""
+_SCORE_MEMORY = 20_000
+_ENTRY_CLUSTERS = 12
+_ENTRY_NOTE = (
+    "No grouping by navigation clearly beat grouping by entry page on unseen visits, "
+    "so these clusters grew from the commonest entry pages."
+)
+
+
+@dataclass(frozen=True)
+class Markov(Model):
+    streams: ClassVar[bool] = True
+
+    chains: Chains
+    fixed_first: bool
+    note: str | None = None
+    age: float = 0.0
+    """Sessions learned from."""
+    running: tuple[float, ...] = (0.0, 0.0, 0.0)
+    """Decayed sums over batches, each scored before it was learned: steps, bits and a single chain's bits."""
+
+    @classmethod
+    def blank(cls, settings: Settings, sample: Coded, rng: Generator) -> Self:
+        site = Site.of(sample, settings.markov.order)
+        chains = Chains(
+            site, 10.0, padded(np.zeros((len(site.counts), 0))), np.zeros(0), np.zeros(0, np.int64)
+        )
+        return cls(chains, settings.markov.fixed_first, age=sample.total)
+
+    def __len__(self) -> int:
+        return len(self.chains)
+
+    def fitted(self, sample: Coded, count: int, rng: Generator, thorough: bool = False) -> Self:
+        sample = sample.distinct() if thorough else sample
+        count = min(count, len(sample))
+        entries = fitting.tied_entries(sample, count) if self.fixed_first else np.full(count, ANY)
+        if thorough:
+            return replace(self, chains=fitting.thorough(self.chains, sample, entries, rng))
+        return replace(self, chains=fitting.quick(self.chains, sample, entries, rng, 2, 12))
+
+    def refined(self, sample: Coded, rng: Generator) -> Self:
+        chains = fitting.tuned(self.chains.on(sample), sample, rng)
+        return replace(self, chains=chains.converged(sample, 15)[0], age=sample.total)
+
+    def plain(self, sample: Coded, most: int) -> Self | None:
+        firsts = fitting.first_counts(sample)
+        common = np.argsort(-firsts, kind="stable")[: min(most, _ENTRY_CLUSTERS) - 1]
+        common = common[firsts[common] >= max(5, 0.015 * sample.total)]
+        if not self.chains.site.order or not len(common):
+            return None
+        chains = fitting.by_entry(self.chains.on(sample), sample, common, self.fixed_first)
+        return replace(self, chains=chains, note=_ENTRY_NOTE) if len(chains) > 1 else None
+
+    def take(self, clusters: Ints) -> Self:
+        old = self.chains
+        return self._holding(old.counts[:, clusters], old.shares[clusters], old.entries[clusters])
+
+    def joined(self, other: Self) -> Self:
+        ours, theirs = self.chains, other.chains
+        counts = np.hstack((ours.counts[:, : len(ours)], theirs.counts[:, : len(theirs)]))
+        return self._holding(
+            counts, np.append(ours.shares, theirs.shares), np.append(ours.entries, theirs.entries)
+        )
+
+    def _holding(self, counts: Float32s, shares: Floats, entries: Ints) -> Self:
+        return replace(
+            self, chains=Chains(self.chains.site, self.chains.strength, padded(counts), shares, entries)
+        )
+
+    def inheriting(self, old: Self, clusters: Ints, old_clusters: Ints) -> Self:
+        if old.chains.site.sessions <= self.chains.site.sessions:
+            return replace(self, running=old.running)
+        counts = self.chains.counts.copy()
+        counts[:, clusters] = old.chains.counts[:, old_clusters]
+        chains = replace(self.chains, counts=counts, site=old.chains.site)
+        return replace(self, chains=chains, age=old.age, running=old.running)
+
+    def recoded(self, before: Coded, after: Coded, moved: Ints) -> Self:
+        entries = np.append(moved, ANY)[self.chains.entries]
+        chains = replace(self.chains.on(after), entries=entries).assigned(after, self.memberships(before))
+        return replace(self, chains=chains, age=after.total)
+
+    def learned(self, batch: Coded, keep: float) -> Self:
+        """Stepwise EM: the batch's expected counts are added to the faded ones."""
+        old, age = self.chains, self.age + batch.total
+        keep *= (self.age / age) ** _RECENCY
+        counts, seen = np.zeros_like(old.counts), Site.of(batch, old.site.order)
+        scores = _steps(batch), old.bits(batch, counts), self._single_bits(seen)
+        shares = old.shares * (keep * old.site.sessions / old.shares.sum()) + old.sessions_in(counts)
+        counts += old.counts * np.float32(keep)
+        site = Site(seen.width, seen.order, seen.counts + keep * old.site.counts)
+        fade = min(keep, 0.5 ** (batch.total / _SCORE_MEMORY))
+        running = tuple(fade * past + new for past, new in zip(self.running, scores, strict=True))
+        chains = Chains(site, old.strength, counts, shares / shares.sum(), old.entries)
+        return replace(self, chains=chains, age=age, running=running)
+
+    def _single_bits(self, seen: Site) -> float:
+        return -float((seen.counts * np.log2(self.chains.site.chain)).sum())
+
+    def assess(self, batch: Coded) -> Assessment:
+        bits, memberships = self.chains.expected(batch)
+        return Assessment(memberships.argmax(1), bits, batch.lengths + 1.0)
+
+    def price(self, affected: float, total: float) -> float:
+        return _PRICE * affected
+
+    def memberships(self, batch: Coded, open: bool = False) -> Floats:
+        return self.chains.expected(batch, not open).memberships[:, : len(self)].astype(np.float64)
+
+    def claims(self, sample: Coded) -> Floats:
+        return self.memberships(sample)
+
+    def gaps(self, sample: Coded) -> Floats:
+        """Chains that share no categories would merge for free, into one that nobody could read."""
+        return np.where(reading.overlaps(self.chains) < 0.2, np.inf, super().gaps(sample))
+
+    def apart(self, cluster: int) -> Self | None:
+        counts = reading.disconnected(self.chains, cluster)
+        if counts is None or self.fixed_first:
+            return None
+        two = self.take(np.array([cluster, cluster]))
+        return replace(two, chains=two.chains.counted(padded(counts)))
+
+    def score(self, batch: Coded) -> dict[str, float]:
+        single = self._single_bits(Site.of(batch, self.chains.site.order))
+        return _per_step(_steps(batch), self.chains.bits(batch), single)
+
+    def validity(self, recent: Coded) -> dict[str, float]:
+        return _per_step(*self.running) or self.score(recent)
+
+    @cached_property
+    def _next(self) -> Float32s:
+        """[source, target, cluster]"""
+        steps = np.exp2(self.chains.table[:, : len(self)])
+        return steps.reshape(-1, self.chains.site.symbols, len(self))
+
+    def extras(self, batch: Coded, memberships: Floats, open: bool, names: tuple[str, ...]) -> list[State]:
+        """`next` takes the session as still open; `surprise_bits` is for each step that it has made."""
+        bits, so_far = self.chains.expected(batch, closed=False)
+        if not open:
+            bits = self.chains.expected(batch).bits
+        answers, offsets, order = [], batch.offsets.tolist(), self.chains.site.order
+        for i, surprise in enumerate(bits.tolist()):
+            odds = self._next[batch.codes[offsets[i + 1] - 1] * order] @ so_far[i, : len(self)]
+            steps = offsets[i + 1] - offsets[i] + (not open)
+            answers.append(
+                {"next": reading.likeliest(odds, names), "surprise_bits": max(surprise, 0) / steps}
+            )
+        return answers
+
+    def parameters(self, cluster: int, categories: Categories) -> dict[str, Any]:
+        return reading.parameters(self.chains, cluster, categories.names)
+
+    def state(self) -> State:
+        chains, site = self.chains, self.chains.site
+        return {
+            "site": {"width": site.width, "order": site.order, "counts": site.counts},
+            "strength": chains.strength,
+            "counts": np.ascontiguousarray(chains.counts[:, : len(self)]),
+            "shares": chains.shares,
+            "entries": chains.entries,
+            "fixed_first": self.fixed_first,
+            "note": self.note,
+            "age": self.age,
+            "running": list(self.running),
+        }
+
+    @classmethod
+    def restored(cls, state: State) -> Self:
+        site, counts = Site(**state["site"]), padded(state["counts"])
+        chains = Chains(site, state["strength"], counts, state["shares"], state["entries"])
+        return cls(chains, state["fixed_first"], state["note"], state["age"], tuple(state["running"]))
+
+
+def _steps(batch: Coded) -> float:
+    return batch.sum(batch.lengths + 1.0)
+
+
+def _per_step(steps: float, bits: float, single: float) -> dict[str, float]:
+    return {"bits_per_step": bits / steps, "single_chain_bits_per_step": single / steps} if steps else {}
