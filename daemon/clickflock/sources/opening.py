@@ -1,73 +1,71 @@
 """From what the user typed to one source."""
 
-import glob
-import sys
-from pathlib import Path
-from typing import IO
+import math
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
 
-import numpy as np
-from isal import igzip
-
-from clickflock.batches import Chunk, State
+from clickflock.batches import State
 from clickflock.errors import UserError
 from clickflock.settings import Settings
-from clickflock.sources.contract import Source, SourceHealth
+from clickflock.sources.contract import Source
+from clickflock.sources.files.source import Files
+from clickflock.sources.lines import Cutter
+from clickflock.sources.mixed import Mixed
+from clickflock.sources.part import Context, Part
+from clickflock.sources.pipes import Pipe, is_pipe
 
-
-class _Files:
-    def __init__(self, names: list[str], size: int, follow: bool, state: State | None) -> None:
-        self._names, self._size, self._follow = names, size, follow
-        self._offsets: list[int] = list(state["offsets"]) if state else [0] * len(names)
-        self._behind = set(range(len(names)))
-        self._open: dict[int, IO[bytes]] = {}
-
-    def poll(self, timeout: float) -> list[int]:
-        if self._follow:
-            import time
-
-            time.sleep(0 if self._behind else min(timeout, 0.03))
-            for stream, name in enumerate(self._names):
-                if name != "-" and Path(name).stat().st_size > self._offsets[stream] and name[-3:] != ".gz":
-                    self._behind.add(stream)
-        return sorted(self._behind)
-
-    def read(self, stream: int) -> Chunk:
-        name = self._names[stream]
-        if stream not in self._open:
-            opener = igzip.open if name.endswith(".gz") else open
-            self._open[stream] = sys.stdin.buffer if name == "-" else opener(name, "rb")
-            if name != "-":
-                self._open[stream].seek(self._offsets[stream])
-        data = self._open[stream].read(self._size) + self._open[stream].readline()
-        self._offsets[stream] += len(data)
-        more = bool(self._open[stream].peek(1))
-        if not more:
-            self._behind.discard(stream)
-        if data and data[-1] != 10:
-            data += b"\n"
-        return Chunk(stream, name, np.frombuffer(bytearray(data), np.uint8), more)
-
-    def retired(self) -> list[int]:
-        return []
-
-    def health(self) -> list[SourceHealth]:
-        return []
-
-    def state(self) -> State:
-        return {"offsets": list(self._offsets)}
-
-    def committed(self, state: State) -> None:
-        pass
-
-    def close(self) -> None:
-        for file in self._open.values():
-            file.close()
+Opener = Callable[[Context, State], Part]
 
 
 def open_sources(specs: list[str], settings: Settings, follow: bool, state: State | None) -> Source:
-    names = []
-    for spec in specs:
-        if not (found := ["-"] if spec == "-" else sorted(glob.glob(spec))):
-            raise UserError(f"no file matches {spec}")
-        names += found
-    return _Files(names, settings.source.chunk_bytes, follow, state)
+    """One source over paths, folders, globs, pipes, `-`, and the URLs of buckets and Kafka topics.
+
+    Streams are numbered in the order of the specs, except that all files stand at the place of the first.
+    """
+    begin = _begin(settings.source.start) if state is None else -math.inf
+    earlier = state or {"streams": 0, "parts": {}}
+    context = Context(settings, follow, Cutter(settings.source.chunk_bytes), begin, earlier["streams"])
+    parts: dict[str, Part] = {}
+    with ExitStack() as on_failure:
+        for key, opener in _openers(specs).items():
+            parts[key] = opener(context, earlier["parts"].get(key, {}))
+            on_failure.callback(parts[key].close)
+        on_failure.pop_all()
+    return Mixed(parts, context, earlier["parts"])
+
+
+def _begin(start: str | float) -> float:
+    if isinstance(start, str):
+        return math.inf if start == "end" else -math.inf
+    return time.time() - start
+
+
+def _openers(specs: list[str]) -> dict[str, Opener]:
+    """By the key of each part's state. Client libraries are imported only when a spec needs them."""
+    openers: dict[str, Opener] = {}
+    paths: list[str] = []
+    for spec in dict.fromkeys(spec.removeprefix("file://") for spec in specs):
+        scheme = spec.partition("://")[0] if "://" in spec else None
+        if scheme == "kafka":
+            from clickflock.sources.kafka.client import Address
+            from clickflock.sources.kafka.source import Topic
+
+            address = Address.of(spec)
+            key = f"kafka:{address.topic}"  # so that the brokers' addresses can change
+            openers[str(address) if key in openers else key] = partial(Topic, address)
+        elif scheme in ("s3", "gs", "az"):
+            from clickflock.sources.objects.source import Objects
+
+            openers[spec.rstrip("/")] = partial(Objects, spec)
+        elif scheme is not None or not spec:
+            raise UserError(
+                "a source is a path, a folder, a glob, -, or a URL that begins with kafka://, s3://, gs:// or az://"
+            )
+        elif is_pipe(spec):
+            openers[f"pipe:{spec}"] = partial(Pipe, spec)
+        else:
+            paths.append(spec)
+            openers["files"] = partial(Files, paths)
+    return openers

@@ -130,8 +130,8 @@ class Consumer(_Client):
         with self._explained():
             try:
                 records = self._client.poll(timeout * 1000)
-            except errors.OffsetOutOfRangeError as error:
-                partition = next(iter(error.args[0]))
+            except (errors.OffsetOutOfRangeError, errors.LogTruncationError) as error:
+                partition = next(iter(getattr(error, "divergent_offsets", error.args[0])))
                 if not self._rebalances.events:
                     raise OutOfRange(Partition(*partition)) from None
             except errors.NoOffsetForPartitionError:

@@ -1,0 +1,1 @@
+"""Logs that a load balancer or a CDN delivers to object storage."""

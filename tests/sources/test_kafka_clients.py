@@ -1,0 +1,164 @@
+"""One suite for both client libraries."""
+
+import secrets
+from contextlib import closing
+
+import confluent_kafka
+import pytest
+
+from clickflock.sources.kafka.client import Address, Commit, KafkaFault, OutOfRange, Partition
+from tests.support.kafka import CLIENTS, Noida
+from tests.support.needs import eventually
+
+
+def new_partitions(broker, count=4):
+    url = broker.new_topic(count)
+    return url, [Partition(Address.of(url).topic, number) for number in range(count)]
+
+
+def fetch(consumer, count):
+    """(partition number, offset, value) of at least so many records."""
+    records = []
+
+    def poll():
+        for fetched in consumer.poll(0.05):
+            pairs = zip(fetched.offsets(), fetched.values, strict=True)
+            records.extend((fetched.partition.number, *pair) for pair in pairs)
+        return len(records) >= count
+
+    eventually(poll, 30, 0)
+    return sorted(records)
+
+
+def test_records_go_to_the_partition_given_and_come_back_raw(broker, client):
+    _, (first, second) = new_partitions(broker, 2)
+    with closing(broker.cluster(client).producer()) as producer:
+        for value, number in [(b"\xff\0", 1), (None, 1), (b"a", 0)]:
+            producer.send(first.topic, value, b"key", number)
+        producer.flush(10)
+    with closing(broker.cluster(client).consumer()) as consumer:
+        consumer.assign({second: 0})
+        assert fetch(consumer, 2) == [(1, 0, b"\xff\0"), (1, 1, None)]
+        consumer.assign({first: 0})
+        assert fetch(consumer, 1) == [(0, 0, b"a")]
+        assert consumer.bounds([first, second]) == {first: range(1), second: range(2)}
+
+
+def test_both_libraries_put_a_key_in_the_same_partition(broker):
+    url, [first, *_] = new_partitions(broker)
+    for client in CLIENTS:
+        with closing(broker.cluster(client).producer()) as producer:
+            for key in range(20):
+                producer.send(first.topic, b"%d" % key, b"%d" % key)
+            producer.flush(10)
+    with closing(broker.cluster().consumer()) as consumer:
+        consumer.assign({Partition(Address.of(url).topic, number): 0 for number in range(4)})
+        assert len({(number, value) for number, _, value in fetch(consumer, 40)}) == 20
+
+
+def test_a_paused_partition_gives_nothing_and_then_all(broker, client):
+    url, (first, second) = new_partitions(broker, 2)
+    with closing(broker.cluster(client).consumer()) as consumer:
+        consumer.assign({first: 0, second: 0})
+        consumer.pause([first])
+        broker.send(url, [b"a", b"b"])
+        assert (fetch(consumer, 1), consumer.poll(0.1)) == ([(1, 0, b"b")], [])
+        consumer.resume([first])
+        assert fetch(consumer, 1) == [(0, 0, b"a")]
+
+
+def test_an_offset_out_of_range_is_raised_and_never_reset(broker, client):
+    url, [partition] = new_partitions(broker, 1)
+    broker.send(url, [b"a", b"b"])
+    with closing(broker.cluster(client).consumer()) as consumer:
+        consumer.assign({partition: 99})
+        with pytest.raises(OutOfRange):
+            fetch(consumer, 1)
+        consumer.seek(partition, 1)
+        assert fetch(consumer, 1) == [(0, 1, b"b")]
+
+
+def test_a_commit_keeps_its_metadata(broker, client):
+    _, partitions = new_partitions(broker, 2)
+    with closing(broker.cluster(client).consumer(secrets.token_hex(4))) as consumer:
+        consumer.commit({partitions[1]: Commit(0, "note")})
+        assert consumer.committed(partitions) == {partitions[1]: Commit(0, "note")}
+
+
+def test_a_topic_is_created_once_and_never_by_asking_about_it(broker, client):
+    topic = secrets.token_hex(4)
+    with closing(broker.cluster(client).admin()) as admin:
+        assert admin.partitions(topic) == admin.partitions(topic) == []
+        admin.create_topic(topic, 3, {"retention.ms": "3600000"})
+        admin.create_topic(topic, 5, {})
+        assert admin.partitions(topic) == [Partition(topic, number) for number in range(3)]
+
+
+def test_a_flush_fails_if_the_brokers_are_gone(tmp_path, client):
+    with Noida(tmp_path) as broker:
+        _, [partition] = new_partitions(broker, 1)
+        with closing(broker.cluster(client, timeout=1).producer()) as producer:
+            producer.send(partition.topic, b"a")
+            producer.flush(10)
+            broker.stop()
+            with pytest.raises(KafkaFault):
+                producer.send(partition.topic, b"b")
+                producer.flush(0.3)
+
+
+class Member:
+    def __init__(self):
+        self.owned, self.revocations = [], 0
+
+    def assigned(self, partitions):
+        self.owned = partitions
+        return dict.fromkeys(partitions, 1)
+
+    def revoked(self, partitions):
+        assert partitions == self.owned
+        self.owned, self.revocations = [], self.revocations + 1
+
+    lost = revoked
+
+
+def test_members_of_a_group_share_partitions_from_the_offsets_that_they_choose(broker, mock_cluster, client):
+    server = mock_cluster if client == "confluent" else broker  # each library's groups work on one of them
+    url, partitions = new_partitions(server)
+    server.send(url, [b"passed"] * 4 + [b"read"] * 4)
+    cluster, group = server.cluster(client, session_timeout=6), secrets.token_hex(4)
+    one, two = Member(), Member()
+    with closing(cluster.consumer(group)) as first, closing(cluster.consumer(group)) as second:
+        first.subscribe([partitions[0].topic], one)
+        assert fetch(first, 4) == [(number, 1, b"read") for number in range(4)]
+        first.pause(partitions)
+        second.subscribe([partitions[0].topic], two)
+        again = []
+
+        def shared():
+            for consumer, member in (first, one), (second, two):
+                for fetched in consumer.poll(0.05):
+                    assert fetched.partition in member.owned
+                    again.extend(fetched.values)
+            return len(one.owned) == len(two.owned) == 2 and len(again) >= 4
+
+        eventually(shared)
+        assert (sorted(one.owned + two.owned), set(again)) == (partitions, {b"read"}) and one.revocations
+
+
+def test_aborted_records_are_left_out_and_the_position_passes_the_markers(broker, client):
+    url, [partition] = new_partitions(broker, 1)
+    config = {"bootstrap.servers": broker.address, "transactional.id": secrets.token_hex(4), "log_level": 0}
+    producer = confluent_kafka.Producer(config)
+    producer.init_transactions(20)
+    for value, end in [(b"kept", producer.commit_transaction), (b"aborted", producer.abort_transaction)]:
+        producer.begin_transaction()
+        producer.produce(partition.topic, value)
+        producer.flush(10)
+        end(10)
+    with closing(broker.cluster(client).consumer()) as consumer:
+        end, fetched = consumer.bounds([partition])[partition].stop, []
+        consumer.assign({partition: 0})
+        eventually(
+            lambda: fetched.extend(consumer.poll(0.05)) or (fetched and fetched[-1].position == end), 10
+        )
+    assert [value for some in fetched for value in some.values] == [b"kept"]
