@@ -117,6 +117,10 @@ class Model(ABC):
     @abstractmethod
     def restored(cls, state: State) -> Self: ...
 
+    def guessed(self, sample: Coded, most: int, rng: Generator) -> Self:
+        """Up to `most` clusters, perhaps none, for the search to start from when their number is free."""
+        return self.fitted(sample, 1, rng)
+
     def learned(self, batch: Coded, keep: float) -> Self:
         """The model after a mini-batch, with the past weighed by `keep`."""
         return self

@@ -18,8 +18,8 @@ from clickflock.models.search import Search
 from clickflock.models.watch import Watch
 from clickflock.settings import Settings
 
-_DECISIVE = 5
-"""Prices by which clusters must beat a single one to need no comparison with plain ones."""
+_CLEAR, _DECISIVE = 0.02, 0.1
+"""Bits per size. Clusters that beat a single one decisively need no comparison with plain ones."""
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,10 @@ class Occasion:
 
     @cached_property
     def _by_categories(self) -> Coded:
-        return self.sample.distinct()
+        return _by_length(self.sample.distinct())
 
     def pooled(self, model: Model) -> Coded:
-        return self.sample.distinct(by_pages=True) if model.by_pages else self._by_categories
+        return _by_length(self.sample.distinct(by_pages=True)) if model.by_pages else self._by_categories
 
 
 class Life:
@@ -67,7 +67,10 @@ class Life:
         rng, wanted = occasion.random(), self._settings.models.clusters
         blank = family(self.name).blank(self._settings, occasion.sample, rng)
         sample = occasion.pooled(blank)
-        model = blank.fitted(sample, 1 if wanted == "auto" else wanted, rng, thorough=wanted != "auto")
+        if wanted == "auto":
+            model = blank.guessed(sample, self._settings.models.max_clusters, rng)
+        else:
+            model = blank.fitted(sample, wanted, rng, thorough=True)
         if not len(model):
             return
         if search := self._search(sample, rng, caution=0):
@@ -87,9 +90,9 @@ class Life:
         if found is not None and search.beats(found, single.refined(search.train, search.rng), _DECISIVE):
             return found
         plain = plain.refined(search.train, search.rng)
-        if found is not None and search.beats(found, plain):
+        if found is not None and search.beats(found, plain, _CLEAR):
             return found
-        if found is not None and _unrelated(found, search.test) and not search.beats(plain, found):
+        if found is not None and _unrelated(found, search.test) and not search.beats(plain, found, _CLEAR):
             return found
         return plain
 
@@ -167,6 +170,11 @@ class Life:
         self.roster, self.watch = Roster.restored(state["roster"]), Watch.restored(state["watch"])
         self.sizes, self.version = state["sizes"], state["version"]
         return bool(state["settings"] == self._shaping_settings())
+
+
+def _by_length(sample: Coded) -> Coded:
+    """Kernels run about twice as fast when the processor can guess how long each session is."""
+    return sample.take(np.argsort(sample.lengths.astype(np.uint8), kind="stable"))
 
 
 def _unrelated(model: Model, sample: Coded) -> bool:

@@ -9,7 +9,6 @@ from clickflock.compiled import Floats, Ints
 EVENTS = ("birth", "split", "merge", "retirement")
 _SAME = 0.4
 """The share of the smaller of two clusters that the other must hold for an id to pass between them."""
-_UNCHANGED = 0.8
 _MOSTLY = 0.6
 
 
@@ -23,7 +22,7 @@ class Succession(NamedTuple):
     heirs: Ints
     """[old]. The new cluster that it merged into. If it is nobody's forebear either, it was retired."""
     unchanged: Ints
-    """The new clusters that have much the same sessions as their forebears."""
+    """The new clusters that have all of a forebear, which nothing split from."""
 
 
 def succession(old: Ints, new: Ints, old_count: int, new_count: int) -> Succession:
@@ -48,10 +47,9 @@ def succession(old: Ints, new: Ints, old_count: int, new_count: int) -> Successi
     parents = np.where((shared.max(0) > _MOSTLY * news) & ~newcomer, shared.argmax(0), -1)
     departed = olds < 0.002 * len(old)
     heirs = np.where((shared.max(1) > _MOSTLY * olds) & ~departed, shared.argmax(1), -1)
-    kept = np.flatnonzero(forebears >= 0)
-    both = shared[forebears[kept], kept]
+    divided = parents[(forebears < 0) & (parents >= 0)]
     return Succession(
-        forebears, parents, heirs, kept[both >= _UNCHANGED * (olds[forebears[kept]] + news[kept] - both)]
+        forebears, parents, heirs, np.flatnonzero((forebears >= 0) & ~np.isin(forebears, divided))
     )
 
 

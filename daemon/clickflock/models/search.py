@@ -194,12 +194,12 @@ class Search:
                     break
         return moves
 
-    def beats(self, model: Model, rival: Model, prices: float = 1) -> bool:
-        """Whether a model is clearly better on the unseen half, by this many times the price of a cluster."""
+    def beats(self, model: Model, rival: Model, margin: float) -> bool:
+        """Whether a model's loss per size on the unseen half is lower by the margin, and not by chance."""
         ours, theirs = model.assess(self.test), rival.assess(self.test)
-        gains, total = theirs.losses - ours.losses, self.test.sum(ours.sizes)
+        gains = theirs.losses - ours.losses
         noise = _SIGNIFICANT * sqrt(self.test.sum(gains * gains))
-        return self.test.sum(gains) > max(prices * model.price(total, total), noise)
+        return self.test.sum(gains) > max(margin * self.test.sum(ours.sizes), noise)
 
 
 def _free(move: Move, made: list[Move]) -> bool:

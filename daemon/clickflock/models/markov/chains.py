@@ -8,7 +8,7 @@ import numpy as np
 
 from clickflock.compiled import Float32s, Floats, Ints
 from clickflock.models.coded import Coded
-from clickflock.models.markov.kernels import NEVER, expect, normalise, tally
+from clickflock.models.markov.kernels import NEVER, expect, lean, normalise, reassign, tally
 from clickflock.models.markov.lanes import LANES
 
 ANY = -1
@@ -60,6 +60,15 @@ class Site:
         return chain
 
 
+class Strength(NamedTuple):
+    """The prior, as pseudo-counts on each row of a cluster's chain."""
+
+    site: float = 9.0
+    """Spread as that row of the site's chain."""
+    habit: float = 3.0
+    """Spread as all of the cluster's own steps, so that a visit that strays is expected back."""
+
+
 class Expected(NamedTuple):
     bits: Floats
     """[session]"""
@@ -80,8 +89,7 @@ class Chains:
     """Expected counts for each cluster, and what turns them into probabilities."""
 
     site: Site
-    strength: float
-    """The prior: this many pseudo-counts on each row, spread as the site's chain."""
+    strength: Strength
     counts: Float32s
     """[cell, column]"""
     shares: Floats
@@ -92,24 +100,36 @@ class Chains:
     def __len__(self) -> int:
         return len(self.shares)
 
+    def _prior(self, counts: Float32s) -> Float32s:
+        """[cell, column]"""
+        site, prior = self.site, np.empty_like(counts)
+        chain = site.chain * self.strength.site
+        if site.order:
+            chain[-site.symbols :] *= min(1, _START_STRENGTH / self.strength.site)
+        lean(counts, chain, self.strength.habit, site.symbols, prior)
+        return prior
+
+    @property
+    def _barred(self) -> Float32s:
+        """[first category, column]. NEVER where the column takes no such session, else 0."""
+        barred = np.full((self.site.width, self.counts.shape[1]), NEVER, np.float32)
+        barred[:, : len(self)] = 0
+        if self.entries.max() > ANY:
+            allowed, free = np.arange(len(barred))[:, None] == self.entries, self.entries == ANY
+            allowed[~allowed.any(1)] = free if free.any() else True
+            barred[:, : len(self)] = NEVER * ~allowed
+        return barred
+
     @cached_property
     def table(self) -> Float32s:
         """[cell, column]. The logarithm of each step's probability."""
-        site, table = self.site, np.empty_like(self.counts)
-        prior = site.chain * self.strength
-        if site.order:
-            prior[-site.symbols :] *= min(1, _START_STRENGTH / self.strength)
-        normalise(self.counts, prior, site.symbols, table)
+        table = self._prior(self.counts)
+        normalise(self.counts, self.site.symbols, table)
         if self.entries.max() > ANY:
-            self._tie(table[-site.symbols : -1, : len(self)])
+            firsts = table[-self.site.symbols : -1]
+            firsts += self._barred
+            firsts -= np.log2(np.exp2(firsts).sum(0) + 1e-30)
         return table
-
-    def _tie(self, firsts: Float32s) -> None:
-        allowed = np.arange(len(firsts))[:, None] == self.entries
-        free = self.entries == ANY
-        allowed[~allowed.any(1)] = free if free.any() else True
-        mass = (np.exp2(firsts) * allowed).sum(0)
-        firsts[:] = np.where(allowed, firsts - np.log2(mass + 1e-30), NEVER)
 
     @cached_property
     def log_shares(self) -> Float32s:
@@ -154,16 +174,24 @@ class Chains:
         return self.counted(padded(np.column_stack(columns)))
 
     def converged(self, sample: Coded, most: int) -> tuple["Chains", float]:
-        """Batch EM, until the bits fall by under 0.01% or for `most` rounds. Also the last bits measured."""
-        chains, last = self, np.inf
+        """Batch EM, until the bits fall by under 0.01% or for `most` more rounds. Also the last round's bits.
+
+        After the first round, sessions are judged without their own counts. Otherwise a session's rare steps
+        hold it in whichever cluster it first fell into, and the fit gets worse the longer it runs.
+        """
+        site, barred, counts = self.site, self._barred, np.zeros_like(self.counts)
+        memberships = np.empty((len(sample) + 1, counts.shape[1]), np.float32)
+        self._expect(sample, True, memberships, counts)
+        prior = self._prior(counts)
+        rows = np.einsum("abk->ak", (counts + prior).reshape(-1, site.symbols, counts.shape[1]))
+        sums = np.vstack((rows, counts[site.width :: site.symbols].sum(0)))
+        sessions, bits = (sample.offsets, sample.codes, sample.weights, site.width, site.stride), np.inf
+        constant = sample.total * np.log2(sample.total)
         for _ in range(most):
-            counts = np.zeros_like(self.counts)
-            bits = chains.bits(sample, counts)
-            chains = chains.counted(counts)
+            last, bits = bits, constant + reassign(*sessions, prior, barred, memberships, counts, sums)
             if abs(last - bits) <= _TOLERANCE * bits:
                 break
-            last = bits
-        return chains, bits
+        return self.counted(np.maximum(counts, 0, out=counts)), bits
 
     def on(self, sample: Coded) -> "Chains":
         """With the prior of another sample."""

@@ -7,7 +7,8 @@ from numpy.random import Generator
 
 from clickflock.compiled import Floats, Ints
 from clickflock.models.coded import Coded
-from clickflock.models.markov.chains import ANY, Chains, Site, padded
+from clickflock.models.markov.chains import ANY, Chains, Site, Strength, padded
+from clickflock.models.markov.regions import slowest_direction
 
 _WEAKEST, _STRONGEST = 0.3, 100.0
 _STARTS = 20
@@ -34,18 +35,27 @@ def _unfitted(base: Chains, entries: Ints) -> Chains:
 
 
 def quick(base: Chains, sample: Coded, entries: Ints, rng: Generator, starts: int, rounds: int) -> Chains:
-    """The best of some short runs of EM, each from randomly perturbed copies of the sessions' one chain."""
-    pooled = Site.of(sample, base.site.order).counts
-    base = _unfitted(base, entries)
+    """The best of some short runs of EM, each from perturbed copies of the sessions' one chain.
+
+    A single chain already predicts kinds that keep to their own pages well, so EM is slow to part them from a
+    random start. So the first start for two clusters favours two regions of the site.
+    """
+    pooled, base = Site.of(sample, base.site.order).counts, _unfitted(base, entries)
     if len(entries) == 1:
         return base.counted(padded(pooled[:, None]))
-    used = np.flatnonzero(pooled)
-    fits = []
-    for _ in range(starts):
-        counts = np.zeros((len(pooled), len(entries)))
-        by_target = rng.standard_exponential((base.site.symbols, len(entries)))[used % base.site.symbols]
-        counts[used] = pooled[used, None] * (by_target + 0.2) * (rng.random(by_target.shape) + 0.2)
-        fits.append(replace(base, counts=padded(counts)).converged(sample, rounds))
+    used, symbols, fits = np.flatnonzero(pooled), base.site.symbols, []
+    for start in range(starts):
+        if start == 0 and len(entries) == 2 and base.site.order:
+            left = np.append(
+                np.where(slowest_direction(pooled.reshape(symbols, symbols)) > 0, 0.95, 0.05), 0.5
+            )
+            factors = np.column_stack((left, 1 - left))[used % symbols]
+        else:
+            factors = (rng.standard_exponential((symbols, len(entries))) + 0.2)[used % symbols]
+            factors *= rng.random(factors.shape) + 0.2
+        counts = padded(np.zeros((len(pooled), len(entries)), np.float32))
+        counts[used, : len(entries)] = pooled[used, None] * factors
+        fits.append(replace(base, counts=counts).converged(sample, rounds))
     return min(fits, key=lambda fit: fit[1])[0]
 
 
@@ -65,14 +75,13 @@ def tuned(chains: Chains, sample: Coded, rng: Generator) -> Chains:
         return chains
     fit = chains.on(train).converged(train, 2)[0]
     best, least = fit.strength, fit.bits(test)
-    for factor in (3, 1 / 3):
-        while _WEAKEST <= best * factor <= _STRONGEST:
-            bits = replace(fit, strength=best * factor).bits(test)
-            if bits >= least:
-                break
-            best, least = best * factor, bits
-        if best != fit.strength:
-            break
+    for name in Strength._fields:
+        for factor in (3, 1 / 3):
+            while _WEAKEST <= (value := getattr(best, name) * factor) <= _STRONGEST:
+                tried = best._replace(**{name: value})
+                if (bits := replace(fit, strength=tried).bits(test)) >= least:
+                    break
+                best, least = tried, bits
     return replace(chains, strength=best)
 
 
@@ -111,5 +120,6 @@ def _occupied(chains: Chains, sample: Coded) -> Chains:
             if empty and sizes[labels[session]] > 1:
                 sizes[labels[session]] -= 1
                 memberships[session] = np.arange(len(chains)) == empty.pop()
-        chains = replace(chains, strength=chains.strength / 3).assigned(sample, memberships)
+        weaker = Strength(chains.strength.site / 3, chains.strength.habit / 3)
+        chains = replace(chains, strength=weaker).assigned(sample, memberships)
     return chains

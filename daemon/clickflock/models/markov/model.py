@@ -11,8 +11,8 @@ from clickflock.batches import State
 from clickflock.compiled import Float32s, Floats, Ints
 from clickflock.models.coded import Coded
 from clickflock.models.contract import Assessment, Model
-from clickflock.models.markov import fitting, reading
-from clickflock.models.markov.chains import ANY, Chains, Site, padded
+from clickflock.models.markov import fitting, reading, regions
+from clickflock.models.markov.chains import ANY, Chains, Site, Strength, padded
 from clickflock.settings import Settings
 from clickflock.site.categories import Categories
 
@@ -44,7 +44,7 @@ class Markov(Model):
     def blank(cls, settings: Settings, sample: Coded, rng: Generator) -> Self:
         site = Site.of(sample, settings.markov.order)
         chains = Chains(
-            site, 10.0, padded(np.zeros((len(site.counts), 0))), np.zeros(0), np.zeros(0, np.int64)
+            site, Strength(), padded(np.zeros((len(site.counts), 0))), np.zeros(0), np.zeros(0, np.int64)
         )
         return cls(chains, settings.markov.fixed_first, age=sample.total)
 
@@ -93,7 +93,9 @@ class Markov(Model):
             return replace(self, running=old.running)
         counts = self.chains.counts.copy()
         counts[:, clusters] = old.chains.counts[:, old_clusters]
-        chains = replace(self.chains, counts=counts, site=old.chains.site)
+        shares, earlier = self.chains.shares.copy(), old.chains.shares[old_clusters]
+        shares[clusters] = earlier * (shares[clusters].sum() / (earlier.sum() + 1e-12))
+        chains = replace(self.chains, counts=counts, shares=shares, site=old.chains.site)
         return replace(self, chains=chains, age=old.age, running=old.running)
 
     def recoded(self, before: Coded, after: Coded, moved: Ints) -> Self:
@@ -123,7 +125,8 @@ class Markov(Model):
         return Assessment(memberships.argmax(1), bits, batch.lengths + 1.0)
 
     def price(self, affected: float, total: float) -> float:
-        return _PRICE * affected
+        """The first splits of many kinds gain little for all the sessions that they touch, hence the limit."""
+        return _PRICE * min(affected, total / 4)
 
     def memberships(self, batch: Coded, open: bool = False) -> Floats:
         return self.chains.expected(batch, not open).memberships[:, : len(self)].astype(np.float64)
@@ -133,10 +136,10 @@ class Markov(Model):
 
     def gaps(self, sample: Coded) -> Floats:
         """Chains that share no categories would merge for free, into one that nobody could read."""
-        return np.where(reading.overlaps(self.chains) < 0.2, np.inf, super().gaps(sample))
+        return np.where(regions.overlaps(self.chains) < 0.2, np.inf, super().gaps(sample))
 
     def apart(self, cluster: int) -> Self | None:
-        counts = reading.disconnected(self.chains, cluster)
+        counts = regions.parted(self.chains, cluster)
         if counts is None or self.fixed_first:
             return None
         two = self.take(np.array([cluster, cluster]))
@@ -176,7 +179,7 @@ class Markov(Model):
         chains, site = self.chains, self.chains.site
         return {
             "site": {"width": site.width, "order": site.order, "counts": site.counts},
-            "strength": chains.strength,
+            "strength": list(chains.strength),
             "counts": np.ascontiguousarray(chains.counts[:, : len(self)]),
             "shares": chains.shares,
             "entries": chains.entries,
@@ -189,7 +192,7 @@ class Markov(Model):
     @classmethod
     def restored(cls, state: State) -> Self:
         site, counts = Site(**state["site"]), padded(state["counts"])
-        chains = Chains(site, state["strength"], counts, state["shares"], state["entries"])
+        chains = Chains(site, Strength(*state["strength"]), counts, state["shares"], state["entries"])
         return cls(chains, state["fixed_first"], state["note"], state["age"], tuple(state["running"]))
 
 
