@@ -71,8 +71,20 @@ class Requests:
         start, stop = self.spans[request, field]
         return str(self.data.data[start:stop], "utf-8", "replace")
 
+    def texts(self, field: int) -> list[str]:
+        data = self.data.data
+        return [str(data[start:stop], "utf-8", "replace") for start, stop in self.spans[:, field].tolist()]
 
-VIEW, ERROR, ROBOTS_TXT, PROBE, LOGIN, LOGIN_OK, POST = (1 << bit for bit in range(7))
+
+VIEW = 1  # a page view
+ERROR = 2  # answered 4xx or 5xx
+REFUSED = 4  # answered 4xx
+ROBOTS_TXT = 8
+PROBE = 16  # a refused request for something that only scanners look for
+BACK_DOOR = 32  # a view of the login page of a site's administration
+LOGIN_TRY = 64  # a POST to a login page that was not redirected
+LOGIN_OK = 128  # one that was
+SIGNS = 8
 
 HIT = np.dtype(
     [
@@ -98,6 +110,7 @@ SESSION = np.dtype(
         ("end", "i8"),
         ("tag", "i8"),  # tells apart sessions that could share a visitor and a start; mostly 0
         ("referrer", "i8"),  # the key of the host that sent the visitor, or 0
+        ("inner_referrer", "i8"),  # likewise of the last later view: mostly the site's own host
         ("errors", "i4"),
         ("robot", "i2"),  # an index into ROBOTS; 0 for a person
         ("closing", "i2"),  # an index into CLOSINGS
@@ -111,6 +124,11 @@ def session_id(visitor: int, start: int, tag: int) -> str:
 
 def visitor_id(visitor: int) -> str:
     return f"{visitor % (1 << 64):016x}"
+
+
+def join_records(parts: Sequence[Records]) -> Records:
+    """Concatenate as bytes, which is many times faster than field by field."""
+    return np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
 
 
 def offsets_of(lengths: Ints | Sequence[int]) -> Ints:
@@ -158,7 +176,7 @@ class Sessions:
 
     def keys(self) -> Ints:
         """Every key that these sessions need of the book."""
-        return np.concatenate((self.pages, self.rows["referrer"]))
+        return np.concatenate((self.pages, self.rows["referrer"], self.rows["inner_referrer"]))
 
     def page_lists(self) -> list[list[str]]:
         distinct, inverse = np.unique(self.pages, return_inverse=True)
@@ -190,7 +208,7 @@ class Sessions:
             for part in parts:
                 book.absorb(part.keys(), part.book)
         return cls(
-            np.concatenate([part.rows.view(np.uint8) for part in parts]).view(SESSION),
+            join_records([part.rows for part in parts]),
             offsets_of(np.concatenate([part.lengths for part in parts])),
             np.concatenate([part.pages for part in parts]),
             book,

@@ -55,10 +55,10 @@ class Book:
         return keys
 
     def absorb(self, keys: Ints, other: "Book") -> None:
-        """Copy from another book the texts of the keys that this one lacks. Key 0 is skipped."""
-        missing = keys[values_of(self.table, keys, -1) < 0]
-        starts, stops = other.spans(np.unique(missing[missing != 0]))
-        self.add_spans(other.text, starts, stops)
+        """Copy from another book the texts of the keys that it has and this one lacks."""
+        most = min(len(keys), len(other))
+        self.reserve(most, min(most * MAX_TEXT, int(other.fill[USED])))
+        _absorb(self.table, self.text, self.fill, np.ascontiguousarray(keys), other.table, other.text)
 
     def only(self, keys: Ints) -> "Book":
         book = Book()
@@ -112,3 +112,13 @@ def _enter_all(
 ) -> None:
     for i in range(len(keys)):
         keys[i] = enter(table, text, fill, data, starts[i], stops[i])
+
+
+@kernel
+def _absorb(table: Ints, text: Bytes, fill: Ints, keys: Ints, other_table: Ints, other_text: Bytes) -> None:
+    for key in keys:
+        if table[locate(table, key), 0] == 0:
+            row = locate(other_table, key)
+            if other_table[row, 0] != 0:
+                start, size = other_table[row, 1] >> 8, other_table[row, 1] & MAX_TEXT
+                enter(table, text, fill, other_text, start, start + size)

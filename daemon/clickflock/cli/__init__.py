@@ -1,1 +1,46 @@
-"""The command line."""
+"""The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import os
+import sys
+
+import typer
+
+from clickflock.cli import categories, demo, parse, replay, run, score
+from clickflock.cli.terminal import printable
+from clickflock.errors import UserError
+
+app = typer.Typer(
+    help="Finds the kinds of visit in a web site's access log, and keeps them current.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (demo.demo, run.run, replay.replay, score.score, parse.parse, categories.categories):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("clickflock", version("clickflock"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: bool = typer.Option(False, "--version", callback=_print_version, help="Print the version."),
+) -> None:
+    pass
+
+
+def main() -> None:
+    # Nothing here gains from BLAS threads, which cost start-up time and spin when idle.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app(prog_name="clickflock")
+    except UserError as error:
+        lines = (printable(line) for line in str(error).split("\n"))
+        print("clickflock:", "\n".join(lines), file=sys.stderr)
+        sys.exit(1)

@@ -41,3 +41,8 @@ def allocating_kernel(function: F) -> F:
 def inline(function: F) -> F:
     """Compile a function that only kernels call, into each of its callers."""
     return _compiler(_nrt=False, forceinline=True, no_cpython_wrapper=True)(function)
+
+
+def subroutine(function: F) -> F:
+    """Compile a function that only kernels call, and that is too large or too rarely run to inline."""
+    return _compiler(_nrt=False, no_cpython_wrapper=True)(function)

@@ -23,8 +23,8 @@ def with_room(table: Ints, entries: int) -> Ints:
     return larger
 
 
-def table_of(keys: Ints, values: Ints) -> Ints:
-    table = new_table(len(keys))
+def table_of(keys: Ints, values: Ints, room: int = 0) -> Ints:
+    table = new_table(max(len(keys), room))
     _copy(np.column_stack((keys, values)).astype(np.int64, copy=False), table)
     return table
 

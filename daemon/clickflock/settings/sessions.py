@@ -26,9 +26,9 @@ class SessionSettings(Section):
     """A longer gap between page views starts a new session (`--timeout`)."""
     lateness: Duration = 1200
     """How far out of order lines may come without changing any session."""
-    max_pages: int = Field(10_000, ge=1, le=1_000_000)
+    max_pages: int = Field(10_000, ge=1, le=100_000)
     """A session is closed when it has this many page views."""
-    max_open: int = Field(2_000_000, ge=1, le=100_000_000)
+    max_open: int = Field(2_000_000, ge=1, le=50_000_000)
     """Unclosed sessions kept, with 8 page views each on average. Past that the stalest close early."""
 
 

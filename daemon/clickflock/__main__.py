@@ -1,0 +1,3 @@
+from clickflock.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""A simulated shop that writes a real access log."""

@@ -1,0 +1,69 @@
+"""`run`: a runner that follows its sources and answers over HTTP."""
+
+import gc
+import sys
+import time
+from functools import partial
+
+import structlog
+
+from clickflock.models.published import Published
+from clickflock.runner.feed import Progress
+from clickflock.runner.rehearsal import rehearse
+from clickflock.runner.runner import Runner
+from clickflock.serve.app import make_app
+from clickflock.serve.server import bind, serving, url_of
+from clickflock.serve.status import SnapshotStatus, Status, summary_of
+from clickflock.sessions.cleaner import Cleaner
+from clickflock.sessions.sessionizer import Sessionizer
+from clickflock.settings import Settings
+
+
+class Daemon(Runner):
+    """The `Service` of a single process."""
+
+    def __init__(self, specs: list[str], settings: Settings) -> None:
+        super().__init__(specs, settings, follow=True)
+        self._started = time.time()
+
+    def serve(self, progress: Progress | None = None) -> None:
+        """Open the state and the sources, and work until `stop` is set."""
+        with bind(self.settings) as listener, self:
+            rehearse(self.settings)
+            with serving(make_app(self), listener):
+                structlog.get_logger().info("serving", url=url_of(listener), state=self.state_url)
+                # A request should not wait long for the interpreter, nor for a scan of every module.
+                sys.setswitchinterval(0.001)
+                gc.freeze()
+                self.run(progress)
+
+    @property
+    def published(self) -> Published:
+        return self.modeller.published
+
+    @property
+    def cleaner(self) -> Cleaner:
+        return self.cutter.intake.cleaner
+
+    def sessions_of(self, visitor: int) -> Sessionizer | None:
+        return self.cutter.sessionizer if self.feed.caught_up else None
+
+    def status(self) -> Status:
+        sources, writer, export = self.feed.source.health(), self.writer, self.export
+        faults = [*(source.fault for source in sources), writer and writer.fault, export and export.fault]
+        snapshot = None
+        if writer:
+            age = time.time() - (writer.last_success or self._started)
+            snapshot = SnapshotStatus(age_seconds=age, failures=writer.failures, fault=writer.fault)
+        return Status(
+            **dict(summary_of(self.cutter.totals(), self.published)),
+            caught_up=self.feed.caught_up,
+            event_time=self.cutter.sessionizer.now / 1000 or None,
+            sources=sources,
+            snapshot=snapshot,
+            faults=[fault for fault in faults if fault],
+        )
+
+    def rename(self, model: str, cluster: int, name: str | None) -> None:
+        self.learning.ask(partial(self.modeller.learner.rename, model, cluster, name)).result()
+        self.snapshot_at = 0

@@ -1,0 +1,1 @@
+"""HTTP: look-ups, the models, status, metrics and the page."""

@@ -1,0 +1,51 @@
+"""The HTTP application."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+
+from clickflock.errors import UserError
+from clickflock.serve import clusters, lookups
+from clickflock.serve.guard import Guard
+from clickflock.serve.service import Service
+from clickflock.serve.status import Status
+
+
+def make_app(service: Service) -> FastAPI:
+    # FastAPI's own documentation pages load scripts from other hosts.
+    app = FastAPI(title="clickflock", version=version("clickflock"), docs_url=None, redoc_url=None)
+    app.add_middleware(Guard, settings=service.settings)
+    app.include_router(lookups.router(service))
+    app.include_router(clusters.router(service))
+
+    @app.get("/v1/status", tags=["operations"])
+    def status() -> Status:
+        """Totals, lag and faults."""
+        return service.status()
+
+    @app.get("/healthz", tags=["operations"])
+    async def alive() -> dict[str, bool]:
+        """Answers once the kernels are compiled and the state is loaded."""
+        return {"alive": True}
+
+    @app.get("/readyz", tags=["operations"], responses={503: {"description": "Catching up, or a fault."}})
+    def ready() -> JSONResponse:
+        """Ready means caught up, with sources, snapshots and the export working. `/v1/status` has causes."""
+        status = service.status()
+        is_ready = status.caught_up and not status.faults
+        body = {"ready": is_ready, "caught_up": status.caught_up, "faults": len(status.faults)}
+        return JSONResponse(body, 200 if is_ready else 503)
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(_request: Request, error: RequestValidationError) -> JSONResponse:
+        """Like FastAPI's own answer, but without the input, which may be an address or a cookie."""
+        faults = [{key: fault[key] for key in ("loc", "msg", "type")} for fault in error.errors()[:10]]
+        return JSONResponse({"detail": faults}, 422)
+
+    @app.exception_handler(UserError)
+    async def refused(_request: Request, error: UserError) -> JSONResponse:
+        return JSONResponse({"detail": str(error)}, 422)
+
+    return app

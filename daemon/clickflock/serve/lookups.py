@@ -1,0 +1,101 @@
+"""The routes that say which cluster a session is in."""
+
+import re
+from datetime import UTC, datetime
+from typing import Any
+from urllib.parse import unquote_plus
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from pydantic_core import to_json
+
+from clickflock.batches import ROBOTS, Sessions, session_id, visitor_id
+from clickflock.serve.answers import Classified, ClassifiedBatch, Classify, SessionAnswer, Who
+from clickflock.serve.service import Service
+from clickflock.sessions.sessionizer import Found, Sessionizer
+
+_ID = re.compile(r"([0-9a-f]{16})-([1-9]\d{0,14})(-\d+)?")
+_ANSWERS: dict[int | str, dict[str, Any]] = {
+    200: {"model": SessionAnswer},
+    404: {"description": "There is no such session."},
+    503: {"description": "The log is still being read; see Retry-After."},
+}
+_QUERY = [
+    {"name": name, "in": "query", "schema": schema}
+    for name, schema in Who.model_json_schema()["properties"].items()
+]
+
+
+def _json(body: object) -> Response:
+    """Answers are built as plain data, since validating them again would double their cost."""
+    return Response(to_json(body, inf_nan_mode="null"), media_type="application/json")
+
+
+def _timestamp(time: int) -> str:
+    return datetime.fromtimestamp(time // 1000, UTC).isoformat().replace("+00:00", "Z")
+
+
+def router(service: Service) -> APIRouter:
+    routes = APIRouter(prefix="/v1", tags=["sessions"])
+
+    def sessions_of(visitor: int) -> Sessionizer:
+        if sessionizer := service.sessions_of(visitor):
+            return sessionizer
+        raise HTTPException(503, "still catching up with the log", {"Retry-After": "1"})
+
+    def answer(found: Found | None) -> Response:
+        if found is None:
+            raise HTTPException(404, "no such session")
+        session = found.session
+        visitor, start, end, tag, _, _, _, robot, _ = session.rows.item(0)
+        about = {
+            "id": session_id(visitor, start, tag),
+            "visitor": visitor_id(visitor),
+            "open": found.open,
+            "start": _timestamp(start),
+            "end": _timestamp(end),
+            "robot": ROBOTS[robot],
+            "page_views": len(session.pages),
+        }
+        return _json(about | service.published.answer(session, found.open)[0])
+
+    def current(client: str, agent: str, named: str, host: str) -> Response:
+        if not (client or named):
+            raise HTTPException(422, "give client and user_agent, or visitor")
+        visitor = service.cleaner.visitor(client, agent, named, host)
+        return answer(sessions_of(visitor).current(visitor))
+
+    @routes.get("/session", responses=_ANSWERS, openapi_extra={"parameters": _QUERY})
+    async def current_session(request: Request) -> Response:
+        """A visitor's current session."""
+        # Declared parameters would cost more than the look-up itself.
+        pairs = (pair.partition("=") for pair in request.scope["query_string"].decode("latin-1").split("&"))
+        query = {name: value for name, _, value in pairs}
+        return current(*(unquote_plus(query.get(name, "")) for name in Who.model_fields))
+
+    @routes.post("/session", responses=_ANSWERS)
+    async def current_session_by_body(who: Who) -> Response:
+        """The same, keeping the address out of URLs and so out of proxies' logs."""
+        return current(who.client, who.user_agent, who.visitor, who.host)
+
+    @routes.get("/sessions/{id}", responses=_ANSWERS)
+    async def session_by_id(id: str) -> Response:
+        """An open or recently closed session."""
+        if not (parts := _ID.fullmatch(id)):
+            return answer(None)
+        visitor = int.from_bytes(bytes.fromhex(parts[1]), signed=True)
+        return answer(sessions_of(visitor).find(visitor, int(parts[2])))
+
+    @routes.post("/classify", responses={200: {"model": Classified | ClassifiedBatch}})
+    def classify(body: Classify) -> Response:
+        """Scores lists of pages. Nothing is stored or learned."""
+        lists = [body.pages] if body.pages else body.sessions or []
+        if not service.settings.reads_sequences:
+            page_of = {url: service.cleaner.page_of(url) for url in {url for urls in lists for url in urls}}
+            lists = [[page_of[url] for url in urls] for urls in lists]
+        answers = [
+            {"open": body.open, "page_views": len(answer["categories"])} | answer
+            for answer in (service.published.answer(Sessions.of(lists), body.open) if lists else [])
+        ]
+        return _json(answers[0] if body.pages else {"sessions": answers})
+
+    return routes

@@ -1,0 +1,1 @@
+"""From requests to sessions: cleaning, visitors, event time and the table of unclosed sessions."""

@@ -1,0 +1,306 @@
+"""The arrays that hold unclosed sessions, and the kernels that add hits to them and close them.
+
+A visitor's sessions are a list of slots, and a slot's views a list that runs from the last to arrive.
+Index 0 of either pool means "none". A visitor's signs that come before any view wait in a slot with no views.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clickflock.batches import CLOSINGS, SIGNS, VIEW
+from clickflock.compiled import Ints, Records, inline, kernel
+from clickflock.compiled.heap import pop, push
+from clickflock.compiled.tables import locate, remove
+from clickflock.sessions.clock import DAY
+from clickflock.sessions.robots import ERRORS, verdict
+
+SLOT = np.dtype(
+    [
+        ("visitor", "i8"),  # 0 once the slot is closed or merged away and only waits to leave the heap
+        ("start", "i8"),
+        ("last", "i8"),
+        ("referrer", "i8"),
+        ("inner_referrer", "i8"),
+        ("deadline", "u4"),  # the second after which it closes; it never falls
+        ("ordinal", "u4"),  # of its first view
+        ("tail", "i4"),
+        ("views", "i4"),
+        ("next", "i4"),
+        ("late", "i4"),
+        ("signs", "u2", (SIGNS,)),
+    ]
+)
+PAGE_VIEW = np.dtype([("time", "i8"), ("page", "i8"), ("before", "i4"), ("stream", "i4")])
+
+SLOTS, FREE_SLOT, VIEWS, FREE_VIEW, HELD_VIEWS, HEAP, VISITORS, OPEN, FORCED, CLOSED = range(10)
+COUNTERS = 10
+BY_TIMEOUT, BY_END, BY_PAGES, BY_CAPACITY = range(len(CLOSINGS))
+SLOT_BITS = 26
+SLOT_MASK = (1 << SLOT_BITS) - 1
+FOREVER = 1 << 62
+_MAX_PER_VISITOR = 64
+
+
+class Pools(NamedTuple):
+    visitors: Ints
+    """A table from visitor to first slot."""
+    slots: Records
+    views: Records
+    heap: Ints
+    """deadline << SLOT_BITS | slot, for every slot in use, with a deadline that it once had."""
+    n: Ints
+
+
+class Limits(NamedTuple):
+    timeout: int
+    lateness: int
+    pages: int
+    slots: int
+    views: int
+
+
+class Closed(NamedTuple):
+    rows: Records
+    offsets: Ints
+    pages: Ints
+    times: Ints
+    streams: Ints
+
+
+@inline
+def _read(slot: Records, views: Records, pages: Ints, times: Ints, streams: Ints) -> int:
+    """Write a slot's views in order of time, stream and arrival. Return the view that arrived first."""
+    view = first = slot["tail"]
+    for at in range(slot["views"] - 1, -1, -1):
+        time, stream, to = views[view]["time"], views[view]["stream"], at
+        while to + 1 < slot["views"] and (times[to + 1], streams[to + 1]) < (time, stream):
+            pages[to], times[to], streams[to] = pages[to + 1], times[to + 1], streams[to + 1]
+            to += 1
+        pages[to], times[to], streams[to] = views[view]["page"], time, stream
+        first, view = view, views[view]["before"]
+    return int(first)
+
+
+@inline
+def _describe(slot: Records, views: Records, closing: int, out: Closed, index: int) -> int:
+    """Write a slot as session `index` of `out`. Return the view that arrived first."""
+    start = out.offsets[index]
+    stop = out.offsets[index + 1] = start + slot["views"]
+    pages, times, row = out.pages[start:stop], out.times[start:stop], out.rows[index]
+    first = _read(slot, views, pages, times, out.streams[start:stop])
+    row["visitor"], row["start"], row["end"] = slot["visitor"], slot["start"], slot["last"]
+    row["tag"] = slot["ordinal"] + 1 if slot["late"] or closing >= BY_PAGES else 0
+    row["referrer"], row["inner_referrer"] = slot["referrer"], slot["inner_referrer"]
+    row["errors"], row["closing"] = slot["signs"][ERRORS], closing
+    row["robot"] = verdict(slot["signs"], times, pages)
+    return first
+
+
+@inline
+def _unlink(pools: Pools, index: int) -> None:
+    slots, slot = pools.slots, pools.slots[index]
+    row = locate(pools.visitors, slot["visitor"])
+    at = pools.visitors[row, 1]
+    if at != index:
+        while slots[at]["next"] != index:
+            at = slots[at]["next"]
+        slots[at]["next"] = slot["next"]
+    elif slot["next"]:
+        pools.visitors[row, 1] = slot["next"]
+    else:
+        remove(pools.visitors, row)
+        pools.n[VISITORS] -= 1
+    slot["visitor"] = 0
+
+
+@inline
+def _close(pools: Pools, index: int, closing: int, out: Closed) -> None:
+    slot, n = pools.slots[index], pools.n
+    if slot["views"]:
+        first = _describe(slot, pools.views, closing, out, n[CLOSED])
+        pools.views[first]["before"], n[FREE_VIEW] = n[FREE_VIEW], slot["tail"]
+        n[HELD_VIEWS] -= slot["views"]
+        n[OPEN] -= 1
+        n[CLOSED] += 1
+    _unlink(pools, index)
+
+
+@inline
+def _is_due(pools: Pools, limits: Limits, second: int) -> bool:
+    n = pools.n
+    is_full = n[HEAP] > limits.slots or n[HELD_VIEWS] > limits.views
+    return bool(n[FORCED] != 0 or is_full or (n[HEAP] > 0 and pools.heap[0] >> SLOT_BITS < second))
+
+
+@kernel
+def close_due(pools: Pools, limits: Limits, clock: int, out: Closed) -> bool:
+    """Close what is past its deadline or over a limit, stalest first. False if `out` filled up first."""
+    n = pools.n
+    while _is_due(pools, limits, clock // 1000):
+        is_forced = n[FORCED] != 0
+        index = n[FORCED] if is_forced else pools.heap[0] & SLOT_MASK
+        slot = pools.slots[index]
+        if n[CLOSED] == len(out.rows) or out.offsets[n[CLOSED]] + slot["views"] > len(out.pages):
+            return False
+        closing = BY_PAGES if slot["views"] >= limits.pages else BY_CAPACITY
+        n[FORCED] = 0
+        if not is_forced:
+            deadline = pop(pools.heap, n[HEAP]) >> SLOT_BITS
+            if slot["visitor"] and slot["deadline"] > deadline:
+                push(pools.heap, n[HEAP] - 1, np.int64(slot["deadline"]) << SLOT_BITS | index)
+                continue
+            n[HEAP] -= 1
+            if deadline < clock // 1000:
+                closing = BY_END if clock == FOREVER else BY_TIMEOUT
+        if slot["visitor"]:
+            _close(pools, index, closing, out)
+        if not is_forced:
+            slot["next"], n[FREE_SLOT] = n[FREE_SLOT], index
+    return True
+
+
+@inline
+def _new_slot(pools: Pools, row: int, visitor: int, time: int, deadline: int) -> int:
+    n, index = pools.n, pools.n[FREE_SLOT]
+    if index:
+        n[FREE_SLOT] = pools.slots[index]["next"]
+    else:
+        index = n[SLOTS] = n[SLOTS] + 1
+    slot = pools.slots[index]
+    slot["visitor"], slot["start"], slot["last"], slot["deadline"] = visitor, time, time, deadline
+    slot["next"] = pools.visitors[row, 1]
+    slot["views"] = slot["tail"] = slot["late"] = slot["inner_referrer"] = 0
+    for bit in range(SIGNS):
+        slot["signs"][bit] = 0
+    n[VISITORS] += pools.visitors[row, 0] == 0
+    pools.visitors[row, 0], pools.visitors[row, 1] = visitor, index
+    push(pools.heap, n[HEAP], deadline << SLOT_BITS | index)
+    n[HEAP] += 1
+    return int(index)
+
+
+@inline
+def _join(pools: Pools, kept: Records, index: int) -> None:
+    """Move slot `index` into another, which has views if it has."""
+    gone = pools.slots[index]
+    for bit in range(SIGNS):
+        kept["signs"][bit] = min(kept["signs"][bit] + gone["signs"][bit], 65_535)
+    if gone["views"]:
+        view = gone["tail"]
+        while pools.views[view]["before"]:
+            view = pools.views[view]["before"]
+        pools.views[view]["before"], kept["tail"] = kept["tail"], gone["tail"]
+        if gone["start"] < kept["start"]:
+            kept["start"], kept["referrer"], kept["ordinal"] = (
+                gone["start"],
+                gone["referrer"],
+                gone["ordinal"],
+            )
+        kept["last"], kept["deadline"] = (
+            max(kept["last"], gone["last"]),
+            max(kept["deadline"], gone["deadline"]),
+        )
+        kept["views"] += gone["views"]
+        kept["late"] |= gone["late"]
+        pools.n[OPEN] -= 1
+    _unlink(pools, index)
+
+
+@inline
+def _slot_for(pools: Pools, limits: Limits, hit: Records, deadline: int) -> int:
+    """The visitor's slot within a timeout of the hit. A view joins all such slots into one."""
+    slots, time = pools.slots, hit["time"]
+    row = locate(pools.visitors, hit["visitor"])
+    found = oldest = count = 0
+    index = pools.visitors[row, 1]
+    while index:
+        slot, following = slots[index], slots[index]["next"]
+        if slot["start"] - limits.timeout <= time <= slot["last"] + limits.timeout:
+            other = index
+            if found == 0 or slots[found]["views"] == 0:
+                found, other = index, found
+            if other and hit["signs"] & VIEW:
+                _join(pools, slots[found], other)
+        oldest, index, count = index, following, count + 1
+    if found:
+        return found
+    if count >= _MAX_PER_VISITOR:
+        pools.n[FORCED] = oldest
+    return _new_slot(pools, row, hit["visitor"], time, deadline)
+
+
+@inline
+def _add_view(pools: Pools, slot: Records, hit: Records) -> None:
+    n, view, time = pools.n, pools.n[FREE_VIEW], hit["time"]
+    if view:
+        n[FREE_VIEW] = pools.views[view]["before"]
+    else:
+        view = n[VIEWS] = n[VIEWS] + 1
+    new = pools.views[view]
+    new["time"], new["page"], new["stream"], new["before"] = time, hit["page"], hit["stream"], slot["tail"]
+    if slot["views"] == 0:
+        slot["last"] = time
+        n[OPEN] += 1
+    if slot["views"] == 0 or time < slot["start"]:
+        slot["start"], slot["referrer"], slot["ordinal"] = time, hit["referrer"], hit["ordinal"]
+    else:
+        slot["inner_referrer"] = hit["referrer"]
+    slot["tail"] = view
+    slot["views"] += 1
+    n[HELD_VIEWS] += 1
+
+
+@kernel
+def add_hits(pools: Pools, limits: Limits, hits: Records, out: Closed) -> int:
+    """Add hits, closing sessions as their clocks pass. Return how many were added before `out` filled up."""
+    for i in range(len(hits)):
+        hit = hits[i]
+        if _is_due(pools, limits, hit["clock"] // 1000) and not close_due(pools, limits, hit["clock"], out):
+            return i
+        # A late hit's session stays open as if the hit were new, so that the next late one can join it.
+        is_late = hit["time"] < hit["clock"] - limits.lateness
+        deadline = ((hit["clock"] if is_late else hit["time"]) + limits.timeout + limits.lateness) // 1000
+        index = _slot_for(pools, limits, hit, deadline)
+        slot = pools.slots[index]
+        if hit["signs"] != VIEW:
+            for bit in range(1, SIGNS):
+                slot["signs"][bit] = min(slot["signs"][bit] + (hit["signs"] >> bit & 1), 65_535)
+        if hit["signs"] & VIEW:
+            _add_view(pools, slot, hit)
+            slot["late"] |= is_late
+            if slot["views"] >= limits.pages:
+                pools.n[FORCED] = index
+        if hit["signs"] & VIEW or slot["views"] == 0:
+            slot["last"], slot["deadline"] = max(slot["last"], hit["time"]), max(slot["deadline"], deadline)
+    return len(hits)
+
+
+@kernel
+def find_slot(visitors: Ints, slots: Records, visitor: int, at: int, now: int) -> int:
+    """The visitor's slot that spans the time `at` or, if that is 0, the latest that is not in the future."""
+    found, best, index = 0, -FOREVER, visitors[locate(visitors, visitor), 1]
+    while index:
+        slot = slots[index]
+        rank = slot["last"] if slot["start"] <= now + DAY else -slot["start"]
+        if slot["views"] and rank > best and (at == 0 or slot["start"] <= at <= slot["last"]):
+            found, best = index, rank
+        index = slot["next"]
+    return found
+
+
+@kernel
+def describe_all(slots: Records, views: Records, chosen: Ints, out: Closed) -> None:
+    for i in range(len(chosen)):
+        _describe(slots[chosen[i]], views, BY_TIMEOUT, out, i)
+
+
+@kernel
+def reindex(pools: Pools) -> None:
+    """Rebuild the table of visitors. A list's head is the slot that no other names as its next."""
+    for index in range(1, pools.n[SLOTS] + 1):
+        slot = pools.slots[index]
+        if slot["visitor"]:
+            row = locate(pools.visitors, slot["visitor"])
+            pools.visitors[row, 0] = slot["visitor"]
+            pools.visitors[row, 1] ^= index ^ slot["next"]
