@@ -150,6 +150,7 @@ class HAProxy(Server):
         return f"""
             global
                 maxconn 100
+                nbthread 1
                 log stdout format rfc3164 local0
             frontend site
                 mode http

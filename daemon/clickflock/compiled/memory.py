@@ -40,11 +40,13 @@ class _Code:
     def load(self, at: Any, kind: Any) -> Any:
         return self.builder.load(self.pointer(at, kind), align=1)
 
+    def repeated(self, value: Any) -> Any:
+        first = self.builder.insert_element(_VECTOR(None), self.builder.trunc(value, _BYTE), _LANE(0))
+        return self.builder.shuffle_vector(first, first, ir.VectorType(_LANE, BLOCK)(None))
+
     def matches(self, value: Any, at: Any) -> Any:
-        builder = self.builder
-        first = builder.insert_element(_VECTOR(None), builder.trunc(value, _BYTE), _LANE(0))
-        repeated = builder.shuffle_vector(first, first, ir.VectorType(_LANE, BLOCK)(None))
-        return builder.bitcast(builder.icmp_unsigned("==", self.load(at, _VECTOR), repeated), _WORD)
+        equal = self.builder.icmp_unsigned("==", self.load(at, _VECTOR), self.repeated(value))
+        return self.builder.bitcast(equal, _WORD)
 
 
 def _byte(_typing: Any, data: Any, _at: Any) -> Any:
@@ -97,6 +99,18 @@ def _copy_block(_typing: Any, data: Any, _source: Any, _target: Any) -> Any:
     return types.none(data, types.int64, types.int64), generate
 
 
+def _overwrite(_typing: Any, data: Any, _value: Any, _at: Any, _bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array, value, at, bits = args
+        code = _Code(context, builder, signature, array)
+        lanes = builder.bitcast(bits, ir.VectorType(ir.IntType(1), BLOCK))
+        blend = builder.select(lanes, code.repeated(value), code.load(at, _VECTOR))
+        builder.store(blend, code.pointer(at, _VECTOR), align=1)
+        return context.get_dummy_value()
+
+    return types.none(data, types.int64, types.int64, types.int64), generate
+
+
 def _lowest_bit(_typing: Any, _bits: Any) -> Any:
     def generate(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         return builder.cttz(args[0], cgutils.false_bit)
@@ -128,6 +142,9 @@ seek: Callable[[Bytes, int, int, int], int] = intrinsic(_seek)
 
 copy_block: Callable[[Bytes, int, int], None] = intrinsic(_copy_block)
 """copy_block(data, source, target): copy a BLOCK of bytes within `data`."""
+
+overwrite: Callable[[Bytes, int, int, int], None] = intrinsic(_overwrite)
+"""overwrite(data, value, at, bits): set data[at + i] to `value` for each bit i."""
 
 lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)
 """lowest_bit(bits): the index of the lowest set bit, or 64."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from clickflock.batches import CLIENT, FORWARDED, PATH
+from clickflock.batches import FORWARDED
 from clickflock.errors import UserError
 from clickflock.formats.descriptions import Description, Field
 from clickflock.formats.directives import nginx_pieces, read_template
@@ -10,18 +10,13 @@ from clickflock.formats.scanner import NOTHING
 from clickflock.formats.slots import (
     BACKSLASHES,
     BARE,
-    COOKIES,
-    DATE,
     IGNORED,
-    REQUEST,
-    TIME,
     UNSURE_FORWARDED,
-    URI,
 )
 from clickflock.formats.templates import describe
-from clickflock.formats.vocabulary import Vocabulary
+from clickflock.formats.vocabulary import Vocabulary, missing_parts
 
-# `$word` is a value without spaces and `$text` any value. `$status` has three digits, `$status_code` need not.
+# `$word` and `$username` have no spaces; `$text` is any value. Only `$status` must have three digits.
 _COMMON = '[$time_local] "$request" $status '
 _COMBINED = _COMMON + '$word "$http_referer" "$http_user_agent"'
 _BALANCER = (
@@ -46,15 +41,20 @@ _CATALOG = (
         0,
     ),
 )
-_TRAILING_FORWARDED = (Field(IGNORED, b' "', NOTHING), Field(FORWARDED, b'"'))
 _ALIASES = {
-    **dict.fromkeys(("nginx", "apache", "ingress-nginx"), "combined common"),
+    **dict.fromkeys(("common", "combined", "nginx", "apache", "ingress-nginx"), "combined common"),
     **dict.fromkeys(("jsonl", "caddy", "cloudflare"), "json"),
     **dict.fromkeys(("iis", "cloudfront"), "w3c"),
-    "traefik": "combined json",
+    "traefik": "combined common json",
     "tsv": "csv",
 }
 _NAMES = (*dict.fromkeys(name for name, _, _ in _CATALOG), "w3c", "csv", "json")
+_IN_QUOTES = "in single quotes, so that the shell keeps its $ signs"
+_EXAMPLES = {
+    "time": "time, such as $time_local or %t",
+    "url": "request, such as $request, $request_uri, %r or %U",
+    "visitor": "client, such as $remote_addr or %h",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,28 +74,23 @@ def choose(setting: str, words: Vocabulary) -> Choice:
     names = frozenset(_NAMES if name == "auto" else _ALIASES.get(name, name).split())
     if not names or not names.issubset(_NAMES):
         raise UserError(
-            f"{setting!r} is not a format; pass auto, sequences, one of {', '.join(sorted([*_NAMES, *_ALIASES]))},"
-            " or your server's format string in single quotes, so that the shell keeps its $ signs"
+            f"{setting!r} is not a format. Pass auto, sequences, {', '.join(sorted({*_NAMES, *_ALIASES}))},"
+            f" or your server's format string {_IN_QUOTES}"
         )
-    return Choice(tuple(_known(*entry, words) for entry in _CATALOG if entry[0] in names), names)
+    known = (describe(name, nginx_pieces(text), traits, words) for name, text, traits in _CATALOG)
+    # `format.fields` can take away the meaning of a variable that a format depends on.
+    usable = (entry for entry in known if entry.name in names and not missing_parts(entry.slots))
+    return Choice(tuple(map(_with_trailing_forwarded, usable)), names)
 
 
-def _known(name: str, text: str, traits: int, words: Vocabulary) -> Description:
-    description = describe(name, nginx_pieces(text), traits, words)
-    return replace(description, optional=_TRAILING_FORWARDED) if traits & UNSURE_FORWARDED else description
+def _with_trailing_forwarded(description: Description) -> Description:
+    trailing = (Field(IGNORED, b' "', NOTHING), Field(FORWARDED, b'"'))
+    return replace(description, optional=trailing) if description.traits & UNSURE_FORWARDED else description
 
 
 def _pasted(text: str, words: Vocabulary) -> Choice:
     template = read_template(text)
     description = describe("custom", template.pieces, BACKSLASHES * template.backslashes, words)
-    needs = {
-        "time, such as $time_local or %t": {TIME, DATE},
-        "request, such as $request, $request_uri, %r or %U": {REQUEST, URI, PATH},
-        "client, such as $remote_addr or %h": {CLIENT, FORWARDED, COOKIES, words.visitor_slot},
-    }
-    for what, slots in needs.items():
-        if not slots & description.slots:
-            raise UserError(
-                f"the format has no {what}; pass all of it, in single quotes so that the shell keeps its $ signs"
-            )
+    if missing := missing_parts(description.slots):
+        raise UserError(f"the format has no {_EXAMPLES[missing[0]]}. Pass all of it, {_IN_QUOTES}")
     return Choice((description,), date_order=template.date_order)

@@ -4,33 +4,22 @@ import json
 import re
 from collections.abc import Sequence
 
-from clickflock.batches import CLIENT, FORWARDED, MAX_LINE, PATH, VISITOR
+from clickflock.batches import MAX_LINE
 from clickflock.formats.headers import cells
 from clickflock.formats.slots import (
     BAD_STATUS,
     BAD_TIME,
-    DATE,
     NO_REQUEST,
     NO_VISITOR,
-    REQUEST,
-    SESSION_ID,
-    TIME,
-    URI,
-    USER_ID,
 )
-from clickflock.formats.vocabulary import Vocabulary
+from clickflock.formats.vocabulary import Vocabulary, missing_parts
 
 _SHOWN = 300
-_NEEDS = {
-    "time": {TIME, DATE},
-    "url": {REQUEST, URI, PATH},
-    "visitor": {CLIENT, FORWARDED, VISITOR, USER_ID, SESSION_ID},
-}
 _MISSES = {
-    BAD_TIME: "Its time cannot be read. Write dates and times like 2025-03-14 10:15:30 or as Unix time, between"
-    " 1990 and 2100, or name the right column with --set format.fields.time=NAME.",
-    BAD_STATUS: "Its status is not an HTTP status. Name the right column with --set format.fields.status=NAME,"
-    " or none with --set format.fields.status=",
+    BAD_TIME: "Its time cannot be read. Write it like 2025-03-14 10:15:30 or as Unix time, between 1990 and"
+    " 2100, and not as a spreadsheet's serial date; or name its column with --set format.fields.time=NAME.",
+    BAD_STATUS: "Its status is not an HTTP status. Name the right column with"
+    " --set format.fields.status=NAME, or none with --set format.fields.status=",
     NO_VISITOR: "It has no address or visitor id. Name that column with --set format.fields.visitor=NAME.",
     NO_REQUEST: "It holds no page. Name that column with --set format.fields.url=NAME.",
 }
@@ -60,15 +49,12 @@ def _advice(line: bytes, text: str, miss: int, chosen: str, words: Vocabulary) -
     if re.match(r"\[\s*(\{|$)|\{$", text):
         return "This is JSON, but not JSON Lines. Write one object a line, as jq -c '.[]' does."
     names = _keys(text) or cells(text)[1]
-    slots = set(words.slots(names))
-    missing = [part for part, wanted in _NEEDS.items() if not wanted & slots]
+    missing = missing_parts(words.slots(names))
     if missing and len(names) > 1 and (text.startswith("{") or not re.search(r"\d:\d\d", text)):
         pairs = ",".join(f"{part}=NAME" for part in missing)
-        return (
-            f"If these are the names of click events' fields, say which is which: --set format.fields={pairs}"
-        )
-    if not re.search(r'\d:\d\d|["{]|\ufffd', text):
-        return "If each line is one session's pages, pass --format sequences. Else pass --format with your format."
+        return f"For click events, say which column or key is which: --set format.fields={pairs}"
+    if not re.search(r'\d:\d\d|["{\ufffd]', text):
+        return "If each line is one session's pages, pass --format sequences; else your server's log format."
     return (
         "Pass --format with your nginx log_format, Apache LogFormat or HAProxy log-format, in single quotes."
         " CSV needs a header row, and a W3C log its #Fields line."

@@ -1,12 +1,25 @@
 """Undoes the escapes of web servers, JSON, CloudFront and CSV, to bytes."""
 
+import numpy as np
+
 from clickflock.compiled import Bytes, inline
 from clickflock.compiled.memory import BLOCK, byte, copy_block, lowest_bit, matches, word
-from clickflock.formats.slots import BACKSLASH, PERCENT, QUOTE, SLASH, ZERO, bounds, is_digit, packed, span
+from clickflock.formats.slots import (
+    BACKSLASH,
+    PERCENT,
+    QUOTE,
+    SLASH,
+    SPACE,
+    ZERO,
+    bounds,
+    is_digit,
+    packed,
+    span,
+)
 
 _LETTERS, _CONTROLS = tuple(b"bfnrtv"), tuple(b"\b\f\n\r\t\v")
 _X = ord("x")
-_UNICODE, _ENCODED_PERCENT = packed(b"\\u"), packed(b"25")
+_UNICODE, _ENCODED_PERCENT, _ENCODED_SPACE = map(packed, (b"\\u", b"25", b"%20"))
 
 
 @inline
@@ -63,6 +76,24 @@ def _escaped_byte(data: Bytes, at: int, stop: int) -> tuple[int, int]:
 
 
 @inline
+def _undo(data: Bytes, at: int, stop: int, to: int) -> tuple[int, int]:
+    """Write what the escape at `at` stands for. Gives where to read and write next."""
+    text = word(data, at)
+    if text & 0xFFFFFF == _ENCODED_SPACE and at + 3 <= stop:
+        data[np.uint64(to)] = SPACE
+        return at + 3, to + 1
+    if text & 0xFFFF == _UNICODE:
+        code, size = _code_point(data, at, stop)
+        if code >= 0:
+            return at + size, _write_utf8(data, to, code)
+    value, size = _escaped_byte(data, at, stop)
+    if value < 0:
+        value, size = text & 0xFF, 1
+    data[np.uint64(to)] = value
+    return at + size, to + 1
+
+
+@inline
 def unescape(data: Bytes, field: int, mark: int, spare: int) -> int:
     """Copy a span to `spare`, undoing the escapes that begin with `mark`, and give the copy's span.
 
@@ -72,19 +103,18 @@ def unescape(data: Bytes, field: int, mark: int, spare: int) -> int:
     at, stop = bounds(field)
     to = spare
     while at < stop:
-        plain = min(lowest_bit(matches(data, mark, at)), stop - at)
-        copy_block(data, at, to)
-        at, to = at + plain, to + plain
-        if plain == BLOCK or at == stop:
-            continue
-        if word(data, at) & 0xFFFF == _UNICODE:
-            code, size = _code_point(data, at, stop)
-            if code >= 0:
-                at, to = at + size, _write_utf8(data, to, code)
-                continue
-        value, size = _escaped_byte(data, at, stop)
-        data[to] = value if value >= 0 else mark
-        at, to = at + (size if value >= 0 else 1), to + 1
+        block, end = at, min(at + BLOCK, stop)
+        marks = matches(data, mark, block)
+        while True:
+            found = min(block + lowest_bit(marks), end)
+            marks &= marks - 1
+            if found >= at:
+                copy_block(data, at, to)
+                at, to = found, to + found - at
+                if found < end:
+                    at, to = _undo(data, at, stop, to)
+            if found == end:
+                break
     return span(spare, to)
 
 

@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 from clickflock.batches import MAX_LINE
 from clickflock.formats.lines import DOCKER_PART
 
-_CRI = re.compile(rb"(?P<head>\d{4}-\S+ (?P<pipe>stdout|stderr) )(?P<flag>[PF])\S* ?(?P<text>.*)", re.DOTALL)
+_CRI = re.compile(
+    rb"(?P<head>\d{4}-\d\d-\d\dT[^ ]* (?P<pipe>stdout|stderr) )(?P<flag>[PF])[^ ]* ?(?P<text>.*)", re.DOTALL
+)
 _DOCKER = re.compile(rb'\{"log":"(?P<text>.*)(?P<tail>","stream":"(?P<pipe>stdout|stderr)".*)', re.DOTALL)
 
 
 @dataclass(slots=True)
 class Fragments:
-    """The unfinished lines of one stream, by pipe: standard error can land between standard output's parts."""
+    """The unfinished lines of one stream, by pipe, as standard error can land between a line's parts."""
 
     pending: dict[bytes, bytes] = field(default_factory=dict)
 
@@ -30,6 +32,8 @@ class Fragments:
             head, tail = b'{"log":"', match["tail"]
             partial = len(match["text"]) >= DOCKER_PART and not match["text"].endswith(rb"\n")
         else:
+            return line
+        if not partial and match["pipe"] not in self.pending:
             return line
         # What is cut off here leaves the line too long still, so it is counted as that.
         text = (self.pending.pop(match["pipe"], b"") + match["text"])[: MAX_LINE + 1]

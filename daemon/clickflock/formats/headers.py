@@ -4,14 +4,13 @@ import csv
 import re
 from typing import NamedTuple
 
-from clickflock.batches import PATH
 from clickflock.formats.descriptions import Description, Field
 from clickflock.formats.scanner import CELL
-from clickflock.formats.slots import DATE, EVENTS, IGNORED, MESSAGE, PERCENTS, PLUSES, REQUEST, TIME, URI, W3C
-from clickflock.formats.vocabulary import Vocabulary, plain
+from clickflock.formats.slots import EVENTS, IGNORED, MESSAGE, PERCENTS, PLUSES, W3C
+from clickflock.formats.vocabulary import Vocabulary, missing_parts, plain
 
-SEPARATORS = ",;\t|"
-_ASIDE = re.compile(r'#[A-Z][\w-]*:.*|sep=.|[,;|\s"]*')
+_SEPARATORS = ",;\t|"
+_ASIDE = re.compile(r"#(Version|Fields|Software|(Start-|End-)?Date|Remark|Filter|GMT-Offset):.*|sep=.|\s*")
 
 
 class Header(NamedTuple):
@@ -21,15 +20,16 @@ class Header(NamedTuple):
     """Only those that have a meaning are kept, since a state holds this."""
 
 
-def is_aside(line: str) -> bool:
+def is_aside(line: str, header: Header | None) -> bool:
     """Whether a line is a W3C directive, a spreadsheet's note of its separator, or an empty row."""
-    return bool(_ASIDE.fullmatch(line))
+    return bool(_ASIDE.fullmatch(line) or (header and not line.strip(header.separator + '" ')))
 
 
 def cells(line: str) -> tuple[str, list[str]]:
     """The likeliest separator of a row, and its cells."""
-    separator = max(SEPARATORS, key=line.count)
-    return separator, next(csv.reader([line.replace("\r", " ")], delimiter=separator, skipinitialspace=True))
+    separator = max(_SEPARATORS, key=line.count)
+    rows = csv.reader([re.sub("[\r\n]", " ", line)], delimiter=separator, skipinitialspace=True)
+    return separator, next(rows)
 
 
 def read_header(line: str, words: Vocabulary, formats: frozenset[str]) -> Header | None:
@@ -47,7 +47,7 @@ def _header(separator: str, names: list[str], words: Vocabulary) -> Header:
 
 
 def _is_enough(slots: list[int]) -> bool:
-    return bool({TIME, DATE} & set(slots) and {REQUEST, URI, PATH} & set(slots))
+    return not {"time", "url"} & set(missing_parts(slots))
 
 
 def describe_header(header: Header, words: Vocabulary) -> list[Description]:

@@ -50,14 +50,15 @@ ROUNDS = 3
 
 _DEPTH, _SEEN = 64, 4096
 _TOP, _ODD = 0x243F6A8885A308D3, 0x2545F4914F6CDD1D
-_CLOSE_BRACE, _NULL = ord("}"), packed(b"null")
+_CLOSE_BRACE, _AT, _NULL = *b"}@", packed(b"null")
 
 
 class JsonReader:
     def __init__(self, meanings: Mapping[str, tuple[int, int]]) -> None:
         """`meanings` has each key's slot and rank. Of several keys for one slot, the highest wins."""
         paths = np.array([_path_of(as_bytes(name)) for name in meanings], np.int64)
-        self._known = table_of(paths, np.array([rank << 8 | slot for slot, rank in meanings.values()]))
+        codes = np.array([rank << 8 | slot for slot, rank in meanings.values()], np.int64)
+        self._known = table_of(paths, codes)
         self._seen = np.zeros((_SEEN, 3), np.int64)
         self._ranks, self._stack = np.zeros(SLOTS, np.int64), np.zeros((_DEPTH, 2), np.int64)
 
@@ -73,7 +74,7 @@ class JsonReader:
 def _extended(path: int, data: Bytes, start: int, stop: int) -> int:
     for at in range(start, stop):
         character = byte(data, at)
-        if is_letter(character) or is_digit(character) or character > 127:
+        if is_letter(character) or is_digit(character) or character > 127 or character == _AT:
             path = mix(path ^ (character if character > 127 else character | 32), _ODD)
     return path
 

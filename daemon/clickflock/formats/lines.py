@@ -5,6 +5,7 @@ import numpy as np
 from clickflock.batches import MAX_LINE
 from clickflock.compiled import Bytes, Ints, Records, inline, kernel
 from clickflock.compiled.memory import BLOCK, byte, lowest_bit, matches, seek, word
+from clickflock.formats.numbers import whole
 from clickflock.formats.slots import (
     BACKSLASH,
     CLOSE_BRACKET,
@@ -74,7 +75,10 @@ def _after_rfc_5424(data: Bytes, at: int, stop: int) -> int:
 def _after_syslog(data: Bytes, start: int, stop: int) -> int:
     at = start
     if byte(data, at) == _LESS:
-        at = start = min(seek(data, _GREATER, at, min(at + 5, stop)) + 1, stop)
+        _, end = whole(data, at + 1, stop)
+        if end in (at + 1, stop) or byte(data, end) != _GREATER:
+            return start
+        at = start = end + 1
         if is_digit(byte(data, at)) and byte(data, at + 1) == SPACE:
             return _after_rfc_5424(data, at, stop)
     if byte(data, at + 3) == SPACE and byte(data, at + 9) == COLON and at + 16 < stop:  # Mar  4 10:15:33
@@ -147,20 +151,16 @@ def find_lines(data: Bytes, start: int, ends: Ints, lines: Records) -> tuple[int
         stop, backslash = bounds(end)
         while byte(data, start) == 0:  # a truncated file that its writer did not seek in
             start += 1
-        whole = trimmed(data, start, stop)
-        body, partial = unwrapped(data, whole)
+        text = trimmed(data, start, stop)
+        body, partial = unwrapped(data, text)
         first, last = bounds(body)
-        parts += partial or stop - start > DOCKER_PART
+        parts += partial or (stop - start > DOCKER_PART and byte(data, start) == OPEN_BRACE)
         if stop - start > MAX_LINE:
             too_long += 1
         elif first < last:
             line = lines[np.uint64(count)]
-            line["whole"], line["body"], line["record"], line["backslash"] = (
-                whole,
-                body,
-                -1,
-                backslash > start,
-            )
+            line["whole"], line["body"] = text, body
+            line["record"], line["backslash"] = -1, backslash > start
             objects += byte(data, first) == OPEN_BRACE
             count += 1
         start = stop + 1

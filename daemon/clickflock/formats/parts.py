@@ -4,7 +4,7 @@ A field here is a span, and 0 is none.
 """
 
 from clickflock.compiled import Bytes, inline
-from clickflock.compiled.memory import byte, seek, word
+from clickflock.compiled.memory import byte, lowest_bit, matches, seek, word
 from clickflock.formats.numbers import decimal
 from clickflock.formats.slots import (
     CLOSE_BRACKET,
@@ -73,6 +73,13 @@ def split_target(data: Bytes, target: int) -> tuple[int, int, int]:
             start = seek(data, SLASH, colon + 3, end)
             host = span(colon + 3, start)
     return host, span(start, end) if start < end else ROOT, span(end + 1, stop) if end + 1 < stop else 0
+
+
+@inline
+def is_lone(data: Bytes, address: int) -> bool:
+    """A quick test that this is neither a list nor an address with a port."""
+    start, stop = bounds(address)
+    return start + lowest_bit(matches(data, COMMA, start) | matches(data, COLON, start)) >= stop
 
 
 @inline

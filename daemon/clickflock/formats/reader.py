@@ -16,7 +16,7 @@ from clickflock.batches import (
     VISITOR,
 )
 from clickflock.compiled import Bools, Bytes, Int32s, Ints, Records, inline, kernel
-from clickflock.compiled.memory import BLOCK, byte, lowest_bit, matches, seek
+from clickflock.compiled.memory import BLOCK, byte, matches, overwrite, seek
 from clickflock.formats import parts
 from clickflock.formats.escapes import unescape
 from clickflock.formats.scanner import scan
@@ -28,6 +28,8 @@ from clickflock.formats.slots import (
     COLON,
     COMMA,
     COOKIES,
+    DASH,
+    DASHED_QUERY,
     DATE,
     EVENTS,
     GET,
@@ -57,6 +59,7 @@ from clickflock.formats.slots import (
     W3C,
     bounds,
     is_digit,
+    span,
 )
 from clickflock.formats.times import read_time
 
@@ -84,6 +87,10 @@ def _take_target(data: Bytes, slots: Ints, traits: int, row: Ints) -> bool:
         for at in range(start, stop):
             data[at] = byte(data, at) - 32 * (_LOWER_A <= byte(data, at) <= _LOWER_Z)
     host, path, query = parts.split_target(data, target)
+    if traits & DASHED_QUERY:
+        start, stop = bounds(path)
+        path = span(start, stop - (not query and stop - start > 1 and byte(data, stop - 1) == DASH))
+        query = parts.present(data, query)
     if slots[QUERY] and not query:
         query = parts.present(data, slots[QUERY])
         query += byte(data, bounds(query)[0]) == QUESTION
@@ -102,10 +109,13 @@ def _take_visitor(data: Bytes, slots: Ints, traits: int, source: int, cookie: By
         forwarded = parts.present(data, forwarded)
         if traits & UNSURE_FORWARDED and not parts.is_address(data, parts.last_entry(data, forwarded)):
             forwarded = 0
-    entries = client or forwarded
-    address = parts.last_entry(data, entries)
-    row[CLIENT] = parts.without_port(data, address, traits & PORTED != 0 and client != 0)
-    row[FORWARDED] = forwarded or (entries if address != entries else 0)
+    address = entries = client or forwarded
+    if not parts.is_lone(data, entries):
+        address = parts.last_entry(data, entries)
+        if address != entries and not forwarded:
+            forwarded = entries
+        address = parts.without_port(data, address, traits & PORTED != 0 and client != 0)
+    row[CLIENT], row[FORWARDED] = address, forwarded
     visitor = slots[np.uint64(source)]
     if visitor:
         visitor = parts.present(data, visitor)
@@ -123,10 +133,8 @@ def _take_visitor(data: Bytes, slots: Ints, traits: int, source: int, cookie: By
 def _pluses_to_spaces(data: Bytes, field: int) -> None:
     start, stop = bounds(field)
     for block in range(start, stop, BLOCK):
-        bits = matches(data, PLUS, block)
-        while bits and block + lowest_bit(bits) < stop:
-            data[np.uint64(block + lowest_bit(bits))] = SPACE
-            bits &= bits - 1
+        inside = (1 << stop - block) - 1 if stop - block < BLOCK else -1
+        overwrite(data, SPACE, block, matches(data, PLUS, block) & inside)
 
 
 @inline
@@ -162,11 +170,11 @@ def _may_be_header(data: Bytes, line: int) -> bool:
 
 @kernel
 def read_lines(
+    formats: Records,
+    steps: Records,
     data: Bytes,
     lines: Records,
     records: Ints,
-    formats: Records,
-    steps: Records,
     cookie: Bytes,
     slots: Ints,
     memo: Ints,
@@ -192,13 +200,14 @@ def read_lines(
         for attempt in range(attempts):
             if line["record"] >= 0:
                 choice, traits, backslash, doubled = known, EVENTS, False, 0
+                record = records[np.uint64(line["record"])]
                 for slot in range(SLOTS):
-                    slots[slot] = records[np.uint64(line["record"]), slot]
+                    slots[slot] = record[slot]
             else:
                 choice = attempt - 1 - known if attempt > known else attempt - 1 if attempt else current
                 form = formats[np.uint64(choice)]
                 traits = form["traits"]
-                backslash = line["backslash"] and traits & BACKSLASHES != 0
+                backslash = (line["backslash"] or attempt > known) and traits & BACKSLASHES != 0
                 for slot in range(SLOTS):
                     slots[slot] = 0
                 text = line["whole"] if attempt > known else line["body"]

@@ -3,12 +3,17 @@
 It never goes back, so its time is linear in the line.
 """
 
+from typing import Any
+
 import numpy as np
 
 from clickflock.compiled import Bytes, Ints, Records, inline
-from clickflock.compiled.memory import byte, seek, word
+from clickflock.compiled.memory import BLOCK, byte, lowest_bit, matches, seek, word
 from clickflock.formats.escapes import is_escaped
 from clickflock.formats.slots import BARE, COLON, COMMA, QUOTE, SPACE, bounds, packed, span
+
+Record = Any
+"""One row of a structured array."""
 
 TEXT, WORD, LIST, NOTHING, SPACED, CELL = range(6)
 """The kinds of field.
@@ -28,13 +33,16 @@ STEP = np.dtype(
         ("slot", "u1"),
         ("kind", "u1"),
         ("last", "?"),  # the line may end in this field
-    ],
-    align=True,
+        ("fixed", "?"),  # it nearly always takes just `width`
+        ("kept", "i8"),  # -1 if its mark is the next after the last field's, else 0
+        ("floor", "i4"),  # a first byte below this calls for a closer look
+        ("wary", "i4"),  # and so does this as its last byte
+    ]
 )
-FORMAT = np.dtype([("first", "i4"), ("optional", "i4"), ("stop", "i4"), ("traits", "i4")])
+FORMAT = np.dtype([("first", "u4"), ("optional", "u4"), ("stop", "u4"), ("traits", "i4")])
 """A format's steps are steps[first:stop]. Those from `optional` on need not fit."""
 
-_RETRY = packed(b" : ")
+_RETRY, _ONE = packed(b" : "), np.uint64(1)
 
 
 @inline
@@ -68,12 +76,12 @@ def _before_spaces(data: Bytes, at: int, stop: int, spaces: int) -> int:
 
 
 @inline
-def _field_end(data: Bytes, at: int, stop: int, step: Records, backslash: bool) -> int:
+def _field_end(data: Bytes, at: int, stop: int, step: Record, backslash: bool) -> int:
     """Where a field that is not a cell ends: `stop` if its ending never comes, and past that if it is bad."""
-    kind, mark = step["kind"], step["mark"]
-    end: int = at + step["width"]
+    kind, mark, width = step["kind"], step["mark"], step["width"]
+    end: int = at + width
     if kind >= NOTHING:
-        end = at if kind == NOTHING else _before_spaces(data, at, stop, step["width"])
+        end = at if kind == NOTHING else _before_spaces(data, at, stop, width)
         return end if word(data, end) & step["mask"] == step["ending"] else stop + 1
     while end < stop:
         text = word(data, end)
@@ -101,22 +109,48 @@ def _is_bare(data: Bytes, at: int, stop: int) -> bool:
 
 
 @inline
-def scan(data: Bytes, line: int, backslash: bool, form: Records, steps: Records, slots: Ints) -> int:
-    """Fill the slots from a line. Gives -1 if it does not fit, else a bit for each slot with `""` in it."""
+def scan(data: Bytes, line: int, backslash: bool, form: Record, steps: Records, slots: Ints) -> int:
+    """Fill the slots from a line. Gives -1 if it does not fit, else a bit for each slot with `""` in it.
+
+    Most fields end at the next mark, and `marks` has a bit for each mark in the block that begins at
+    `block`. Only where that guess is in doubt is a field read by the rules of its kind.
+    """
     at, stop = bounds(line)
-    doubled = 0
-    for index in range(form["first"], form["stop"]):
-        step = steps[np.uint64(index)]
-        if step["kind"] == CELL:
-            field, end, quotes = _cell(data, at, stop, step["mark"])
-            doubled |= quotes << step["slot"]
+    doubled = marks = block = 0
+    index, optional, final = np.uint64(form["first"]), form["optional"], form["stop"]
+    while index < final:
+        step = steps[index]
+        index += _ONE
+        if step["fixed"]:
+            end, marks = min(at + step["width"], stop), 0
         else:
-            end = _field_end(data, at, stop, step, backslash)
-            field = span(at, end)
+            marks &= marks - 1 & step["kept"]
+            if not marks:
+                block, marks = at, matches(data, step["mark"], at)
+                while not marks and block + BLOCK < stop:
+                    block += BLOCK
+                    marks = matches(data, step["mark"], block)
+            end = block + lowest_bit(marks)
+        field = span(at, end)
+        if (
+            end >= stop
+            or word(data, end) & step["mask"] != step["ending"]
+            or byte(data, at) < step["floor"]
+            or byte(data, end - 1) == step["wary"]
+        ):
+            marks = 0
+            if step["kind"] == CELL:
+                field, end, quotes = _cell(data, at, stop, step["mark"])
+                doubled |= quotes << step["slot"]
+            else:
+                end = _field_end(data, at, stop, step, backslash)
+                field = span(at, end)
         at = end + step["size"]
-        if at > stop and not (end == stop and step["last"]):
-            return doubled if index >= form["optional"] else -1
+        if at >= stop:
+            if at > stop and not (end == stop and step["last"]):
+                return doubled if index > optional else -1
+            if end == stop or index >= optional:
+                slots[step["slot"]] = field
+                return doubled if step["last"] or index >= optional else -1
         slots[step["slot"]] = field
-        if at >= stop and (end == stop or index + 1 >= form["optional"]):
-            return doubled if step["last"] or index + 1 >= form["optional"] else -1
     return -1 if form["traits"] & BARE and not _is_bare(data, at, stop) else doubled

@@ -20,14 +20,16 @@ SLOTS = IGNORED + 1
 UNFIT, BAD_TIME, BAD_STATUS, NO_VISITOR, NO_REQUEST = range(-5, 0)
 """Why a line gave no request, from the farthest miss to the nearest."""
 
-BACKSLASHES, EVENTS, PORTED, W3C, PLUSES, PERCENTS, UNSURE_FORWARDED, BARE = (1 << bit for bit in range(8))
-"""The traits of a format.
-
-BACKSLASHES: it escapes with them. EVENTS: its columns or keys are named by whoever wrote it, and a row
-needs no method or status. PORTED: the client always has a port. W3C: its date and time are apart, and UTC.
-PLUSES, PERCENTS: how it encodes the user agent. UNSURE_FORWARDED: that field may hold something else.
-BARE: at most one quoted field follows the last known one.
-"""
+# The traits of a format.
+BACKSLASHES = 1  # it escapes with them
+EVENTS = 2  # its columns or keys have names of the writer's choosing, and a row needs no method
+PORTED = 4  # the client always has a port
+W3C = 8  # its date and time are apart, and UTC
+PLUSES = 16  # for the spaces in a user agent
+PERCENTS = 32  # encode a user agent
+UNSURE_FORWARDED = 64  # that field may hold something else
+BARE = 128  # at most one quoted field follows the last known one
+DASHED_QUERY = 256  # a target without a query ends in a dash, as `$uri$is_args$args` does
 
 TAB, NEWLINE, RETURN, SPACE, QUOTE, HASH, PERCENT, PLUS, COMMA, DASH, DOT, SLASH = b'\t\n\r "#%+,-./'
 ZERO, COLON, SEMICOLON, QUESTION, OPEN_BRACKET, BACKSLASH, CLOSE_BRACKET, OPEN_BRACE = b"0:;?[\\]{"

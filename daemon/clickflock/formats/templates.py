@@ -8,7 +8,7 @@ from clickflock.errors import UserError
 from clickflock.formats.descriptions import Description, Field
 from clickflock.formats.directives import Variable
 from clickflock.formats.scanner import LIST, NOTHING, SPACED, TEXT, WORD
-from clickflock.formats.slots import IGNORED, MESSAGE, PORTED, REQUEST, SESSION_ID, URI, USER_ID
+from clickflock.formats.slots import DASHED_QUERY, IGNORED, MESSAGE, PORTED, REQUEST, SESSION_ID, URI, USER_ID
 from clickflock.formats.vocabulary import Vocabulary
 
 Pair = tuple[Variable, str]
@@ -20,7 +20,7 @@ _REQUEST_WORDS = (Variable("request_method"), Variable("request_uri"), Variable(
 def describe(name: str, pieces: Sequence[str | Variable], traits: int, words: Vocabulary) -> Description:
     """Fields after the last one that has a meaning are left out, so that they cannot fail a line."""
     opening, pairs = _paired(pieces)
-    pairs, ported = _joined(pairs, words)
+    pairs, implied = _joined(pairs, words)
     slots = words.slots([variable.name for variable, _ in pairs])
     slots = [IGNORED if slot in (USER_ID, SESSION_ID, MESSAGE) else slot for slot in slots]
     fields = [Field(IGNORED, opening.encode(), NOTHING)] if opening else []
@@ -32,7 +32,7 @@ def describe(name: str, pieces: Sequence[str | Variable], traits: int, words: Vo
         elif at == len(pairs) - 2 and not pairs[-1][1] and field.ending.isspace():
             field = replace(field, last=True)  # the final value may be empty, and the line trimmed
         fields.append(field)
-    return Description(name, tuple(fields), traits | PORTED * ported)
+    return Description(name, tuple(fields), traits | implied)
 
 
 def _paired(pieces: Sequence[str | Variable]) -> tuple[str, list[Pair]]:
@@ -52,10 +52,10 @@ def _slot(variable: Variable, words: Vocabulary) -> int:
     return words.slots([variable.name])[0]
 
 
-def _joined(pairs: Sequence[Pair], words: Vocabulary) -> tuple[list[Pair], bool]:
-    """Join the variables that are read as one, split an unquoted request, and say if clients have ports."""
+def _joined(pairs: Sequence[Pair], words: Vocabulary) -> tuple[list[Pair], int]:
+    """Join the variables that are read as one and split an unquoted request. Gives the traits that follow."""
     joined: list[Pair] = []
-    ported = False
+    traits = 0
     for variable, text in pairs:
         slot = _slot(variable, words)
         earlier, between = joined[-1] if joined else (variable, "\n")
@@ -66,12 +66,13 @@ def _joined(pairs: Sequence[Pair], words: Vocabulary) -> tuple[list[Pair], bool]
         port = before in (CLIENT, HOST) and between == ":" and variable.name.endswith("port")
         if query or port or (not between and slot == before == IGNORED):
             joined[-1] = (earlier, text)
-            ported |= port and before == CLIENT
+            traits |= PORTED * (port and before == CLIENT)
+            traits |= DASHED_QUERY * (query and (variable.name == "is_args" or between == "?"))
         elif slot == REQUEST and text.startswith(" "):
             joined += zip(_REQUEST_WORDS, (" ", " ", text), strict=True)
         else:
             joined.append((variable, text))
-    return joined, ported
+    return joined, traits
 
 
 def _field(slot: int, pairs: Sequence[Pair], words: Vocabulary) -> Field:
@@ -86,7 +87,7 @@ def _field(slot: int, pairs: Sequence[Pair], words: Vocabulary) -> Field:
     if not text:
         if _slot(rest[0][0], words) not in (URI, PATH):
             raise UserError(
-                f"nothing in the format parts {variable.name} from {rest[0][0].name}; log a space between them"
+                f"the format has nothing between {variable.name} and {rest[0][0].name}; log a space there"
             )
         return Field(slot, b"/", shares_ending=True)
     ending = text.encode()
@@ -95,6 +96,6 @@ def _field(slot: int, pairs: Sequence[Pair], words: Vocabulary) -> Field:
         return Field(slot, ending, SPACED, spaces)
     if text[0] == " " and (meaning in (CLIENT, FORWARDED) or variable.name.startswith("upstream_")):
         return Field(slot, ending, LIST)
-    kind = WORD if variable.name == "word" or (meaning == HOST and text[0] == " ") else TEXT
+    kind = WORD if variable.name in ("word", "username") or (meaning == HOST and text[0] == " ") else TEXT
     widths = {"status": 3, "remote_user": int(text[0] == " " and text != " ")}
     return Field(slot, ending, kind, widths.get(variable.name, len(variable.sample)))

@@ -1,7 +1,7 @@
 """What the name of a variable, column or key means. All formats share the one list."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from clickflock.batches import AGENT, CLIENT, FORWARDED, HOST, METHOD, PATH, PURPOSE, QUERY, REFERRER, VISITOR
 from clickflock.errors import UserError
@@ -29,8 +29,8 @@ def _header(*names: str) -> str:
 # The first name of each that a line has is the one that counts.
 _NAMES = {
     TIME: """msec StartUTC EdgeStartTimestamp time_iso8601 time_local event_time event_timestamp timestamp ts
-        datetime start_time StartLocal time @timestamp timestamp_ms time_ms occurred_at created_at epoch
-        collector_tstamp""",
+        datetime start_time StartLocal time timestamp_ms time_ms occurred_at created_at epoch
+        collector_tstamp @timestamp""",
     DATE: "date event_date",
     CLIENT: """request.client_ip request.remote_ip request.remote_addr remote_addr ClientAddr client_ip c-ip
         remote_ip ip ip_address ip_addr client_address remote_address source.ip source.address context.ip
@@ -58,16 +58,26 @@ _NAMES = {
     USER_ID: """visitor_id visitor anonymous_id user_pseudo_id domain_userid distinct_id cookie_id device_id
         user_id uid user client_id customer_id username""",
     SESSION_ID: "session_id session visit_id sid",
-    MESSAGE: "message log",
+    MESSAGE: "message log event.original",
 }
 _USERS = "remote_user cs-username ClientUsername user.name user username user_id"
 _TARGETS = (REQUEST, URI, PATH)
+_NEEDS = {
+    "time": (TIME, DATE),
+    "url": _TARGETS,
+    "visitor": (CLIENT, FORWARDED, VISITOR, COOKIES, USER_ID, SESSION_ID),
+}
 _PARTS = "time, date, url, query, client, visitor, method, status, user_agent, referrer, host, forwarded_for"
 
 
 def plain(name: str) -> str:
-    """A name without its case, spaces and punctuation."""
-    return re.sub(rb"[^a-z0-9\x80-\xff]", b"", name.encode(errors="replace").lower()).decode()
+    """A name without its case, spaces and punctuation. `@timestamp`, a shipper's, stays apart."""
+    return re.sub(rb"[^@a-z0-9\x80-\xff]", b"", name.encode(errors="replace").lower()).decode()
+
+
+def missing_parts(slots: Collection[int]) -> list[str]:
+    """Which of `time`, `url` and `visitor` cannot be had from these slots."""
+    return [part for part, wanted in _NEEDS.items() if not any(slot in slots for slot in wanted)]
 
 
 def _ranked(slot: int, names: Sequence[str]) -> dict[str, tuple[int, int]]:

@@ -2,17 +2,18 @@
 
 import numpy as np
 
-from clickflock.batches import FIELDS
-from clickflock.compiled import Bytes
+from clickflock.batches import FIELDS, Requests
+from clickflock.compiled import Bytes, Ints
 from clickflock.compiled.memory import BLOCK
-from clickflock.formats.json_reader import ROUNDS
+from clickflock.formats.json_reader import ROUNDS, JsonReader
 from clickflock.formats.lines import LINE, find_ends, find_lines
 from clickflock.formats.slots import PREAMBLE, SLOTS
 
+_NO_LINES = np.zeros((0, 2), np.int32)
 _START = len(PREAMBLE)
-_MARGIN = 2 * BLOCK
-# The text, a copy for each JSON object around it, and one for fields that overlap (the visitor can).
-# Pages that are never written take no memory.
+_MARGIN = 5 * BLOCK
+# The text, a copy for each JSON object around it, and one for each of the fields that can overlap
+# (client, forwarded-for and visitor). Pages that are never written take no memory.
 _COPIES = 1 + ROUNDS + 3
 
 
@@ -39,11 +40,27 @@ class Workspace:
         )
         self.lines = self._lines[:count]
 
+    def read_objects(self, reader: JsonReader) -> Ints:
+        """Read the lines that are JSON. Gives the slots of those that are requests."""
+        count, self.spare = reader.read(self.data, self.lines, self.records, self.spare)
+        return self.records[:count]
+
+    def requests(self, count: int) -> Requests:
+        """The result, once the lines are read."""
+        unparsed = _NO_LINES
+        dropped = {"too_long": self.too_long} if self.too_long else {}
+        if count < len(self.lines):
+            unparsed = self.lines["whole"][self.lines["fit"] < 0].view(np.int32).reshape(-1, 2)
+            dropped["unparsed"] = len(unparsed)
+        arrays = self.times[:count], self.statuses[:count], self._spans[:count]
+        return Requests(self.data, *arrays, dropped, unparsed)
+
     def text(self, field: int) -> bytes:
         return self.data[field & 0xFFFFFFFF : field >> 32].tobytes()
 
     def _fit_bytes(self, size: int) -> None:
-        self.data = np.zeros(_START + _COPIES * size + 2 * _MARGIN, np.uint8)
+        room = np.zeros(_START + _COPIES * size + _MARGIN, np.uint8)
+        self.data = room[-room.ctypes.data % BLOCK :]  # so that a block is one cache line
         self.data[:_START] = np.frombuffer(PREAMBLE, np.uint8)
         self._ends = np.empty(size + 1, np.int64)
 
@@ -53,4 +70,4 @@ class Workspace:
         self.records = np.empty((count, SLOTS), np.int64)
         self.times, self.local = np.empty(count, np.int64), np.empty(count, np.bool_)
         self.statuses, self.rows = np.empty(count, np.int32), np.empty((count, FIELDS), np.int64)
-        self.spans = self.rows.view(np.int32).reshape(count, FIELDS, 2)
+        self._spans = self.rows.view(np.int32).reshape(count, FIELDS, 2)

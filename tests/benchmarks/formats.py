@@ -1,0 +1,118 @@
+"""The parser on every known format, and whole replays of JSON logs against DuckDB.
+
+The same simulated requests are written in each format. The parser reads them from memory in chunks of
+1 MB; the figure is the best of five passes, in megabytes a CPU-second and as a share of the combined
+format's. Hostile lines repeat one token inside a field, at two lengths: equal rates mean linear time.
+
+For JSON, `clickflock replay` with its defaults (three models) runs in a process of its own, and the CPU
+time of the same command on 1,000 lines is taken off as start-up. DuckDB, on one thread, reads the same
+file with `read_json` and given columns, keeps the page views, and cuts sessions with window functions.
+"""
+
+import json
+import resource
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import duckdb
+
+from clickflock.formats.parser import Parser
+from clickflock.settings import Settings
+from tests.formats.fuzz import hostile_lines, started
+from tests.support import log_lines
+from tests.support.needs import CLICKFLOCK
+from tests.support.parsing import chunk
+
+SELECTS = {
+    "nginx-json": """
+        SELECT epoch(time_iso8601) AS t, remote_addr AS client, http_user_agent AS agent,
+               request_method AS method, request_uri AS target, status
+        FROM read_json($1, format = 'newline_delimited', columns = {
+            time_iso8601: 'TIMESTAMP', remote_addr: 'VARCHAR', http_user_agent: 'VARCHAR',
+            request_method: 'VARCHAR', request_uri: 'VARCHAR', status: 'INTEGER'})""",
+    "caddy": """
+        SELECT ts AS t, request.remote_ip AS client, request.headers."User-Agent"[1] AS agent,
+               request.method AS method, request.uri AS target, status
+        FROM read_json($1, format = 'newline_delimited', columns = {ts: 'DOUBLE', status: 'INTEGER', request:
+            'STRUCT(remote_ip VARCHAR, method VARCHAR, uri VARCHAR, headers STRUCT("User-Agent" VARCHAR[]))'
+        })""",
+}
+SESSIONIZE = """
+    WITH views AS (
+        SELECT t, hash(client, agent) AS visitor, split_part(target, '?', 1) AS path FROM ({})
+        WHERE method = 'GET' AND (status BETWEEN 200 AND 299 OR status = 304) AND NOT suffix(path, '.css')
+    ), gaps AS (
+        SELECT *, coalesce(t - lag(t) OVER (PARTITION BY visitor ORDER BY t) > 1800, true) AS first FROM views
+    ), numbered AS (
+        SELECT *, sum(first::INTEGER) OVER (PARTITION BY visitor ORDER BY t) AS number FROM gaps
+    )
+    SELECT count(*), sum(len(pages)) FROM (SELECT list(path) AS pages FROM numbered GROUP BY visitor, number)
+"""
+
+
+def chunks(text):
+    start = 0
+    while start < len(text):
+        stop = text.rindex(b"\n", start, start + (1 << 20)) + 1
+        yield chunk(text[start:stop])
+        start = stop
+
+
+def megabytes_a_second(parser, text):
+    pieces, best = list(chunks(text)), float("inf")
+    for _ in range(5):
+        began = time.process_time()
+        for piece in pieces:
+            parser.parse(piece)
+        best = min(best, time.process_time() - began)
+    return len(text) / best / 1e6
+
+
+def replay(path):
+    """The CPU seconds of a whole replay, and its summary."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    output = subprocess.run([*CLICKFLOCK, "replay", path, "--json"], capture_output=True, check=True).stdout
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, json.loads(output)
+
+
+def row(case, value, unit, tool="clickflock"):
+    return {"case": case, "tool": tool, "value": value, "unit": unit}
+
+
+def parsing(count):
+    hits = list(log_lines.hits(count))
+    rates = {
+        name: megabytes_a_second(Parser(Settings()), log_lines.log(name, hits)) for name in log_lines.WRITERS
+    }
+    for name, rate in rates.items():
+        yield row(f"parse {name}", rate, "MB/s")
+        yield row(f"parse {name}, against combined", 100 * rate / rates["combined"], "%")
+    for size in (6000, 60_000):
+        rate = megabytes_a_second(started({}), b"".join(hostile_lines(size)))
+        yield row(f"parse hostile lines of {size:,} bytes", rate, "MB/s")
+
+
+def against_duckdb(name, count, folder):
+    small, large = folder / "small.log", folder / "large.log"
+    small.write_bytes(log_lines.log(name, log_lines.hits(1000)))
+    with large.open("w") as file:
+        file.writelines(log_lines.WRITERS[name](hit) + "\n" for hit in log_lines.hits(count))
+    start_up = min(replay(small)[0] for _ in range(2))
+    seconds, summary = replay(large)
+    yield row(f"replay {name}", count / max(seconds - start_up, 1e-3), "lines/s")
+    with duckdb.connect(config={"threads": 1}) as database:
+        began = time.process_time()
+        counts = database.execute(SESSIONIZE.format(SELECTS[name]), [str(large)]).fetchone()
+        yield row(f"replay {name}", count / (time.process_time() - began), "lines/s", "DuckDB")
+    assert counts == (summary["sessions"], summary["page_views"])
+
+
+def run(scale: float) -> list[dict]:
+    rows = list(parsing(int(50_000 * scale)))
+    with tempfile.TemporaryDirectory() as folder:
+        for name in SELECTS:
+            rows += against_duckdb(name, int(1_000_000 * scale), Path(folder))
+    return rows
