@@ -48,7 +48,7 @@ def html(drawing: str) -> str:
     )
 
 
-def _variant(row: Row) -> str:
+def variant(row: Row) -> str:
     return ", ".join(filter(None, (row["method"], row["weighting"])))
 
 
@@ -56,7 +56,7 @@ def _styles(rows: Sequence[Row]) -> dict[str, str]:
     colours = dict(zip(dict.fromkeys(row["method"] for row in rows), _COLOURS, strict=False))
     dashes = dict(zip(dict.fromkeys(row["weighting"] for row in rows), _DASHES, strict=False))
     style = 'fill="none" stroke-width="1.6" stroke="{}" stroke-dasharray="{}"'
-    return {_variant(row): style.format(colours[row["method"]], dashes[row["weighting"]]) for row in rows}
+    return {variant(row): style.format(colours[row["method"]], dashes[row["weighting"]]) for row in rows}
 
 
 def _legend(styles: Mapping[str, str], top: int) -> Iterator[str]:
@@ -87,7 +87,7 @@ def _panel(
         x, y = at(tick, up[0])
         yield _text(x, y + 16, f"{tick:g}", 'text-anchor="middle"')
     for name, style in styles.items():
-        points = ["{} {}".format(*at(row["clusters"], row[score])) for row in rows if _variant(row) == name]
+        points = ["{} {}".format(*at(row["clusters"], row[score])) for row in rows if variant(row) == name]
         if points:
             yield f'<path d="M{"L".join(points)}h1" {style}><title>{escape(name)}</title></path>'
     if score in chosen:

@@ -5,29 +5,32 @@ new one. So a page view costs the bits that name it given its session's cluster,
 that name the cluster. A split then pays only if that fraction of what it asks is told back about the pages.
 """
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from clickflock.batches import State
-from clickflock.compiled import Floats, Ints, kernel
+from clickflock.compiled import Floats, Ints, inline, kernel
 from clickflock.models.coded import Coded
 from clickflock.models.contract import Assessment
 from clickflock.models.features import carried
 
-LABEL_CHARGE = 0.45
 UNASSIGNED_BITS = 4.0
-"""What a view in no cluster pays beyond the site's bits: about the label charge of the smallest cluster."""
+"""What a view in no cluster pays beyond the site's bits: more than any cluster's charge."""
 FULL_VIEWS = 4
 """A shorter session says less about what goes with what, and counts in proportion."""
 PRIOR_SESSIONS = 2.0
+_PRICE_AFFECTED, _PRICE_TOTAL, _PRICE_LEAST = 0.04, 0.015, 5.0
+_FAR = 0.2
+"""Bits a view. A merge that would cost more is not tried."""
 
 
 def price(affected: float, total: float) -> float:
     """The bits that one more cluster must save."""
-    return 0.04 * affected + 0.015 * total + 5
+    return _PRICE_AFFECTED * affected + _PRICE_TOTAL * total + _PRICE_LEAST
 
 
 @dataclass(frozen=True)
@@ -38,22 +41,32 @@ class Interests:
     """[feature, cluster]. A session adds at most 1, spread over its page views."""
     site: Floats
     """[feature]. The same for all sessions, assigned or not."""
+    charge: float
+    """The fraction of the bits that name its cluster that a view pays."""
 
     @classmethod
-    def of(cls, sample: Coded, items: Ints, labels: Ints, width: int, clusters: int) -> Self:
-        views = np.zeros((width, clusters + 1))
+    def blank(cls, charge: float) -> Self:
+        return cls(np.empty((0, 0)), np.empty(0), charge)
+
+    def surveyed(self, sample: Coded, items: Ints, labels: Ints, shape: tuple[int, int]) -> Self:
+        """The interests of newly labelled sessions. `shape` is the number of features and of clusters."""
+        views = np.zeros((shape[0], shape[1] + 1))
         _add_views(sample.offsets, items, sample.weights, labels, views)
         views[-1] = 0
-        return cls(views[:, :-1], views.sum(axis=1))
+        return replace(self, views=views[:, :-1], site=views.sum(axis=1))
 
-    def take(self, clusters: Ints) -> "Interests":
-        return Interests(self.views[:, clusters], self.site)
+    def within(self, whole: Self) -> Self:
+        """These clusters of some sessions, as clusters of the whole site."""
+        return replace(whole, views=self.views)
 
-    def joined(self, other: "Interests") -> "Interests":
-        return Interests(np.hstack((self.views, other.views)), self.site)
+    def take(self, clusters: Ints) -> Self:
+        return replace(self, views=self.views[:, clusters])
 
-    def carried(self, places: Ints, width: int) -> "Interests":
-        return Interests(carried(self.views, places, width), carried(self.site, places, width))
+    def joined(self, other: Self) -> Self:
+        return replace(self, views=np.hstack((self.views, other.views)))
+
+    def carried(self, places: Ints, width: int) -> Self:
+        return replace(self, views=carried(self.views, places, width), site=carried(self.site, places, width))
 
     def assess(self, batch: Coded, items: Ints, labels: Ints) -> Assessment:
         losses, sizes = np.empty(len(labels)), np.empty(len(labels))
@@ -61,10 +74,29 @@ class Interests:
         return Assessment(labels, losses, sizes)
 
     def gaps(self) -> Floats:
-        """[cluster, cluster]. One less the Bhattacharyya overlap of what two clusters view."""
-        roots = np.sqrt(self.views / (self.views.sum(axis=0) + 1e-12))
-        gaps: Floats = 1 - np.einsum("fj,fk->jk", roots, roots)
-        return gaps
+        """[cluster, cluster]. What merging two would cost for each of their views, unless that is far too much."""
+        views = self._viewed()
+        gaps = np.array([self._rises(views, k) for k in range(len(views))])
+        return np.where(gaps < _FAR, gaps, np.inf)
+
+    @property
+    def apart(self) -> bool:
+        """Whether every two clusters are worth telling apart, on the sessions that they were fitted to."""
+        views = self._viewed()
+        return all(self._rises(views, k).min() > _PRICE_AFFECTED for k in range(1, len(views)))
+
+    def groups(self) -> list[list[int]]:
+        """The clusters that remain, largest first, once all that are not worth telling apart are merged."""
+        views, gaps = self._viewed(), self.gaps()
+        groups = [[k] for k in range(len(views))]
+        while len(gaps) and gaps.min() < _PRICE_AFFECTED:
+            a, b = divmod(int(gaps.argmin()), len(gaps))
+            views[a], views[b], groups[a], groups[b] = views[a] + views[b], 0, groups[a] + groups[b], []
+            gaps[a] = gaps[:, a] = np.where([bool(group) for group in groups], self._rises(views, a), np.inf)
+            gaps[b] = gaps[:, b] = np.inf
+        sizes = views.sum(axis=1)
+        worthy = sizes * UNASSIGNED_BITS > price(0, self.site.sum())
+        return [groups[k] for k in np.argsort(-sizes, kind="stable") if worthy[k]]
 
     def shares(self, cluster: int) -> Floats:
         """How a cluster's views divide among the features."""
@@ -72,11 +104,21 @@ class Interests:
         return shares
 
     def state(self) -> State:
-        return {"views": np.ascontiguousarray(self.views), "site": self.site}
+        return {"views": np.ascontiguousarray(self.views), "site": self.site, "charge": self.charge}
 
     @classmethod
     def restored(cls, state: State) -> Self:
-        return cls(np.array(state["views"]), np.array(state["site"]))
+        return cls(np.array(state["views"]), np.array(state["site"]), state["charge"])
+
+    def _rises(self, views: Floats, k: int) -> Floats:
+        """The bits for each of their views that it would cost to merge cluster k with each other one."""
+        rises = np.empty(len(views))
+        _merge_costs(views, k, self.charge, rises)
+        return rises
+
+    def _viewed(self) -> Floats:
+        """A new [cluster, feature] array, without the features that no cluster views."""
+        return np.ascontiguousarray(self.views[self.views.any(axis=1)].T)
 
     @cached_property
     def _bits(self) -> Floats:
@@ -86,7 +128,7 @@ class Interests:
         masses = np.ascontiguousarray(self.views).sum(axis=0) + PRIOR_SESSIONS
         bits = np.empty((len(site), len(masses) + 1))
         bits[:, :-1] = -np.log2((self.views + PRIOR_SESSIONS * site[:, None]) / masses)
-        bits[:, :-1] -= LABEL_CHARGE * np.log2(np.minimum(masses / total, 1))
+        bits[:, :-1] -= self.charge * np.log2(np.minimum(masses / total, 1))
         bits[:, -1] = UNASSIGNED_BITS - np.log2(site)
         np.minimum(bits, bits[:, -1:], out=bits)
         bits[-1] = 0
@@ -98,6 +140,24 @@ def scores(assessment: Assessment, weights: Floats) -> dict[str, float]:
     unassigned = {"unassigned": float(weights[assessment.labels < 0].sum() / weights.sum())}
     size = (assessment.sizes * weights).sum()
     return unassigned | ({"bits_per_view": float((assessment.losses * weights).sum() / size)} if size else {})
+
+
+@inline
+def _pooling(a: float, b: float) -> float:
+    """The bits that it takes to tell two masses apart."""
+    return 0.0 if a == 0 or b == 0 else a * math.log2(1 + b / a) + b * math.log2(1 + a / b)
+
+
+@kernel
+def _merge_costs(views: Floats, k: int, charge: float, rises: Floats) -> None:
+    """I(cluster; feature) - charge * H(cluster), within each pair."""
+    for j in range(len(views)):
+        ours, theirs, doubt = 0.0, 0.0, 0.0
+        for f in range(views.shape[1]):
+            ours, theirs = ours + views[k, f], theirs + views[j, f]
+            doubt += _pooling(views[k, f], views[j, f])
+        rises[j] = ((1 - charge) * _pooling(ours, theirs) - doubt) / (ours + theirs + 1e-9)
+    rises[k] = np.inf
 
 
 @kernel

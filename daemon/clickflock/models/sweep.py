@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 import numpy as np
 
@@ -11,7 +11,9 @@ from clickflock.errors import UserError
 from clickflock.models.coded import Coded
 from clickflock.models.contract import Model, family
 from clickflock.models.fuzzy.model import FuzzyModel
+from clickflock.models.sample import LONGEST
 from clickflock.settings import Settings
+from clickflock.settings.centres import Method, Weighting
 from clickflock.site.categories import Categories
 from clickflock.site.map import SiteMap
 
@@ -20,12 +22,12 @@ CHAINS: dict[str, dict[str, Any]] = {
     "order-0": {"order": 0, "fixed_first": False},
     "fixed-first": {"order": 1, "fixed_first": True},
 }
+METHODS, WEIGHTINGS = get_args(Method), get_args(Weighting)
 JUDGED_BY = {"markov": "bits_per_step", "fuzzy": "bits_per_view", "paths": "bits_per_view"}
 HELD_OUT = 5
 """One session in this many is scored and not fitted."""
 LEAST_SESSIONS = 2 * HELD_OUT
-LONGEST = 500
-"""The page views of a session that a fit reads."""
+
 NEAR_ENOUGH = 0.005
 """The fewest clusters whose bits are within this fraction of the best are recommended."""
 
@@ -48,7 +50,7 @@ class Trial:
                 f"a sweep needs {LEAST_SESSIONS} sessions by people, and the input holds {len(sessions)}; "
                 "`clickflock replay` shows what was dropped and why"
             )
-        site = SiteMap(settings.site, literal=settings.format.name == "sequences")
+        site = SiteMap(settings.site, settings.reads_sequences)
         site.observe(sessions)
         site.revise(sessions.pages)
         categories = site.categories

@@ -23,7 +23,11 @@ from clickflock.settings import Settings
 from clickflock.settings.centres import FuzzySettings
 from clickflock.site.categories import Categories
 
+LABEL_CHARGE = 0.35
 SWAP_ROUNDS = 4
+REFRESH_SESSIONS = 2000
+PROPOSAL_SESSIONS = 250
+"""For each cluster of a fit that is not thorough."""
 STEADINESS = 0.1
 """A refresh keeps a medoid unless another is better by this fraction, so that noise moves no sessions."""
 TOP_PAGES = 10
@@ -49,30 +53,49 @@ class FuzzyModel(Model):
     @classmethod
     def blank(cls, settings: Settings, sample: Coded, rng: Generator) -> Self:
         features = Features.of(sample, settings.fuzzy.features == "pages")
-        items = features.encode(sample)
-        weights = _page_weights(sample, items, features, settings.fuzzy)
-        site = Interests.of(sample, items, np.full(len(sample), -1), features.width, 0)
-        return cls(settings.fuzzy, features, weights, np.zeros((features.width, 0)), sample.take(_NONE), site)
+        weights, table = _page_weights(sample, features, settings.fuzzy), np.zeros((features.width, 0))
+        model = cls(
+            settings.fuzzy, features, weights, table, sample.take(_NONE), Interests.blank(LABEL_CHARGE)
+        )
+        return model._surveyed(sample)
 
     def __len__(self) -> int:
         return len(self.medoids)
 
     def fitted(self, sample: Coded, count: int, rng: Generator, thorough: bool = False) -> Self:
-        vectors = self.vectors(sample)
+        part = sample if thorough else _thinned(sample, PROPOSAL_SESSIONS * count, rng)
+        vectors = self.vectors(part)
         if not vectors.weights.any():
             return self.take(_NONE)
         tries = self.settings.starts if thorough else 1
         fits = [self._fit_once(vectors, count, rng, SWAP_ROUNDS if thorough else 1) for _ in range(tries)]
         _, table, rows = min(fits, key=lambda fit: fit[0])
-        fit = replace(self, table=table, medoids=sample.take(vectors.sessions_of(rows)))._surveyed(sample)
-        return replace(fit, interests=Interests(fit.interests.views, self.interests.site))
+        fit = replace(self, table=table, medoids=part.take(vectors.sessions_of(rows)))._surveyed(sample)
+        fit = replace(fit, interests=fit.interests.within(self.interests))
+        return fit if thorough or fit.interests.apart else self.take(_NONE)
+
+    def guessed(self, sample: Coded, most: int, rng: Generator) -> Self:
+        """Fit too many centres, and give each group of them that views the same things one."""
+        part = _thinned(sample, REFRESH_SESSIONS, rng)
+        vectors = self.vectors(part)
+        if not vectors.weights.any():
+            return self.take(_NONE)
+        rows = starts.swapped(vectors, most + most // 2, rng, rounds=1, trimmed=True)
+        many = replace(self, table=vectors.dense(rows), medoids=part.take(vectors.sessions_of(rows)))
+        many = many._surveyed(sample)
+        labels, model = many.assess(sample).labels, self.take(_NONE)
+        for group in many.interests.groups()[:most]:
+            model = model.joined(self.fitted(sample.take(np.isin(labels, group)), 1, rng))
+        return model._surveyed(sample) if len(model) else self.fitted(sample, 1, rng)
 
     def refined(self, sample: Coded, rng: Generator) -> Self:
         model = self._reweighted(sample)
         if not len(model):
             return model._surveyed(sample)
         # The medoids join the sample, with no weight, so that they can stay even if it has lost them.
-        pooled = Coded.joined([model.medoids.weighted(np.zeros(len(model))), sample])
+        pooled = Coded.joined(
+            [model.medoids.weighted(np.zeros(len(model))), _thinned(sample, REFRESH_SESSIONS, rng)]
+        )
         vectors = model.vectors(pooled)
         if self.settings.method == "means":
             table, _ = means.settle(vectors, model.table, self.settings)
@@ -105,7 +128,7 @@ class FuzzyModel(Model):
         if self.by_pages:
             return model
         features = Features(after.width)
-        weights = _page_weights(after, features.encode(after), features, self.settings)
+        weights = _page_weights(after, features, self.settings)
         model = replace(model, features=features, page_weights=weights)
         vectors = model.vectors(model.medoids)
         table = vectors.dense(vectors.of_session)
@@ -201,13 +224,13 @@ class FuzzyModel(Model):
     def _surveyed(self, sample: Coded) -> Self:
         items = self.features.encode(sample)
         labels = place(sample.offsets, items, *self._placing, _LABELS_ONLY)
-        return replace(self, interests=Interests.of(sample, items, labels, self.features.width, len(self)))
+        return replace(self, interests=self.interests.surveyed(sample, items, labels, self.table.shape))
 
     def _reweighted(self, sample: Coded) -> Self:
         """The same centres, with the features and page weights of this sample."""
         keeping = self.medoids.pages
         model = self._over(Features.of(sample, self.by_pages, keeping))
-        weights = _page_weights(sample, model.features.encode(sample), model.features, self.settings)
+        weights = _page_weights(sample, model.features, self.settings)
         return replace(model, page_weights=weights)
 
     def _over(self, features: Features) -> Self:
@@ -241,11 +264,20 @@ class FuzzyModel(Model):
         return self.page_weights, self._scale, shares, *self._centres, self.settings.fuzziness
 
 
-def _page_weights(sample: Coded, items: Ints, features: Features, settings: FuzzySettings) -> Floats:
-    support = holders(sample, items, features.width)
+def _page_weights(sample: Coded, features: Features, settings: FuzzySettings) -> Floats:
+    support = holders(sample, features.encode(sample), features.width)
     weights = ramp(support, settings.weighting, settings.page_low, settings.page_high)
     weights[features.other] = 0
     return weights
+
+
+def _thinned(sample: Coded, size: int, rng: Generator) -> Coded:
+    """At most `size` sessions, taken at even steps of weight, that stand for the whole sample."""
+    if len(sample) <= size:
+        return sample
+    step = sample.total / size
+    counts = np.diff(np.floor(np.cumsum(sample.weights) / step + rng.random()), prepend=0)
+    return sample.weighted(counts * step).take(counts > 0)
 
 
 def _nearest_rows(vectors: Vectors, table: Floats) -> Ints:

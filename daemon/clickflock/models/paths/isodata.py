@@ -20,6 +20,11 @@ class Isodata:
         """The number of centres on each node. The root, which pads trails, is never one centre's alone."""
         self._become(trails)
 
+    def grow(self, count: int) -> None:
+        """Take the branch that saves most, until there are `count` centres or no branch is large enough."""
+        while len(self.trails) < count and any(self._try(node, count) for node in self._branches()):
+            pass
+
     def settle(self, count: int, iterations: int) -> int:
         """Aim for `count` centres. Return the iterations run, the last of which changed nothing."""
         self.dissolve()

@@ -20,10 +20,15 @@ from clickflock.settings import Settings
 from clickflock.settings.centres import PathSettings
 from clickflock.site.categories import Categories
 
+LABEL_CHARGE = 0.1
+"""Less than for `fuzzy`: one step says little about the rest of a visit, and the ways taken are the point."""
 STEADINESS = 0.02
 """A refresh keeps a centre unless another saves this fraction more."""
 SHARE_BAND = 1.3
 """A refresh keeps a share that is within this factor, so that noise does not move tied sessions."""
+ENTRY_SHARE = 0.01
+"""Of the sessions, for a first step to begin with a cluster. The search may add rarer ones."""
+SPARE_BRANCHES = 12
 CONTINUATIONS = 5
 _UNSAID = -2
 _LABELS_ONLY = np.empty((0, 0))
@@ -52,7 +57,7 @@ class PathModel(Model):
     def blank(cls, settings: Settings, sample: Coded, rng: Generator) -> Self:
         none, empty = np.empty((0, settings.paths.horizon), np.int64), np.empty(0)
         features = Features.of(sample, settings.paths.features == "pages")
-        unknown = Interests(np.empty((0, 0)), empty)
+        unknown = Interests.blank(LABEL_CHARGE)
         return cls(settings.paths, features, none, empty, unknown, 0, none, empty)._following(sample)
 
     def __len__(self) -> int:
@@ -65,10 +70,29 @@ class PathModel(Model):
 
     def fitted(self, sample: Coded, count: int, rng: Generator, thorough: bool = False) -> Self:
         run = self.isodata(sample, self.centres[:0])
-        run.settle(count, self.settings.iterations)
-        order = np.argsort(-run.sizes(), kind="stable")
-        fit = replace(self, centres=run.tree.paths(run.trails[order]), shares=run.sizes()[order] / self.total)
-        return replace(fit, interests=Interests(fit._interests(sample).views, self.interests.site))
+        if thorough or count == 1:
+            run.grow(count)
+            run.settle(count, self.settings.iterations if thorough else 0)
+            return self._of(run.tree.paths(run.trails), run.sizes(), sample)
+        # The heaviest branch need not be the one that leads to different pages, so a large cluster tries more.
+        run.grow(count + int(SPARE_BRANCHES * sample.total / self.total))
+        fit = self._of(run.tree.paths(run.trails), run.sizes(), sample)
+        if len(fit) > count:
+            kept = [min(group) for group in fit.interests.groups()[:count]]
+            fit = self._of(fit.centres[kept], fit.shares[kept] * self.total, sample)
+        return fit if fit.interests.apart else fit.take(np.empty(0, np.int64))
+
+    def guessed(self, sample: Coded, most: int, rng: Generator) -> Self:
+        """A centre for each of the commonest first steps."""
+        tree, _ = Tree.of(self.paths(sample), sample.weights)
+        entries = np.flatnonzero(
+            (tree.depth == 1) & (tree.weight >= max(self.least, ENTRY_SHARE * self.total))
+        )
+        entries = entries[np.argsort(-tree.weight[entries], kind="stable")[:most]]
+        if not len(entries):
+            return self.fitted(sample, 1, rng)
+        centres = tree.paths(np.array([tree.trail(node, self.settings.horizon) for node in entries]))
+        return self._of(centres, tree.weight[entries], sample)
 
     def refined(self, sample: Coded, rng: Generator) -> Self:
         if self.features.pages is None:
@@ -175,6 +199,12 @@ class PathModel(Model):
         tree, trails = Tree.of(np.vstack((centres, self.paths(sample))), weights)
         return Isodata(tree, trails[: len(centres)], self.least)
 
+    def _of(self, centres: Ints, sizes: Floats, sample: Coded) -> Self:
+        """These clusters, largest first, of these sessions."""
+        order = np.argsort(-sizes, kind="stable")
+        model = replace(self, centres=centres[order], shares=sizes[order] / self.total)
+        return replace(model, interests=model._interests(sample).within(self.interests))
+
     def _following(self, sample: Coded) -> Self:
         """The same clusters, recentred on a whole sample and described by it."""
         model = replace(self, total=sample.total)
@@ -195,7 +225,7 @@ class PathModel(Model):
     def _interests(self, sample: Coded) -> Interests:
         items = self.features.encode(sample)
         labels, _ = self._placed(sample.offsets, items)
-        return Interests.of(sample, items, labels, self.features.width, len(self))
+        return self.interests.surveyed(sample, items, labels, (self.features.width, len(self)))
 
     def _placed(
         self, offsets: Ints, items: Ints, open: bool = False, memberships: Floats = _LABELS_ONLY
