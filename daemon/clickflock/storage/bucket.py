@@ -52,10 +52,14 @@ class Bucket:
         return from_url(self.url, config=config, client_options=client, retry_config=retry)
 
     def entries(self, folder: str = "") -> list[Entry]:
+        return sorted(self.scan(folder=folder), key=lambda entry: entry.name)
+
+    def scan(self, after: str = "", folder: str = "") -> Iterator[Entry]:
+        """List lazily the names after `after`, in the service's order (by name, but for S3 Express)."""
         with self._explained("list"):
-            found = self._store.list(folder or None).collect()
-        entries = [Entry(item["path"], item["size"], item["last_modified"].timestamp()) for item in found]
-        return sorted(entries, key=lambda entry: entry.name)
+            for page in self._store.list(folder or None, offset=after or None, chunk_size=1000):
+                for item in page:
+                    yield Entry(item["path"], item["size"], item["last_modified"].timestamp())
 
     @contextmanager
     def open(self, name: str, start: int = 0) -> Iterator[io.BufferedReader]:

@@ -47,7 +47,7 @@ class Folder:
     def create(self, name: str, parts: Sequence[bytes | memoryview]) -> bool:
         path = self.path / name
         with explained(f"write {path}"):
-            make_private_folder(path.parent)
+            make_folder(path.parent, 0o700)
             with tempfile.NamedTemporaryFile(dir=path.parent, prefix=_UNFINISHED) as file:
                 file.writelines(parts)
                 file.flush()
@@ -66,8 +66,8 @@ class Folder:
     def lock(self) -> BinaryIO:
         """Be the only writer until the returned file is closed or the process ends."""
         with explained(f"write to {self.path}"):
-            make_private_folder(self.path)
-            return locked(self.path / "lock")
+            make_folder(self.path, 0o700)
+            return locked(self.path / "lock", 0o600)
 
     def sweep(self, folder: str) -> None:
         """Delete what a writer that was killed had begun. Only for the holder of the lock."""
@@ -76,9 +76,9 @@ class Folder:
                 path.unlink()
 
 
-def locked(path: Path) -> BinaryIO:
-    """Open a private file for unbuffered reading and writing, creating it, as its only such user."""
-    file = os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT, 0o600), "r+b", buffering=0)
+def locked(path: Path, mode: int) -> BinaryIO:
+    """Open or create a file to read and append to, unless another process has it open in this way."""
+    file = os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, mode), "r+b", buffering=0)
     try:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
@@ -89,10 +89,11 @@ def locked(path: Path) -> BinaryIO:
     return file
 
 
-def make_private_folder(path: Path) -> None:
+def make_folder(path: Path, mode: int) -> None:
+    """Create a folder and its parents durably. One that exists keeps its mode."""
     if not path.is_dir():
-        make_private_folder(path.parent)
-        path.mkdir(mode=0o700, exist_ok=True)
+        make_folder(path.parent, mode)
+        path.mkdir(mode, exist_ok=True)
         sync_folder(path.parent)
 
 
