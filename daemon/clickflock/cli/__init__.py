@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from clickflock.cli import categories, demo, parse, replay, run, score
+from clickflock.cli import categories, demo, parse, replay, run, score, sweep
 from clickflock.cli.terminal import printable
 from clickflock.errors import UserError
 
@@ -16,7 +16,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo.demo, run.run, replay.replay, score.score, parse.parse, categories.categories):
+for command in (
+    demo.demo,
+    run.run,
+    replay.replay,
+    score.score,
+    sweep.sweep,
+    parse.parse,
+    categories.categories,
+):
     app.command()(command)
 
 
