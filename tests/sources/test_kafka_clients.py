@@ -122,7 +122,7 @@ class Member:
 
 
 def test_members_of_a_group_share_partitions_from_the_offsets_that_they_choose(broker, mock_cluster, client):
-    server = mock_cluster if client == "confluent" else broker  # each library's groups work on one of them
+    server = mock_cluster if client == "confluent" else broker  # each settles soonest on one of them
     url, partitions = new_partitions(server)
     server.send(url, [b"passed"] * 4 + [b"read"] * 4)
     cluster, group = server.cluster(client, session_timeout=6), secrets.token_hex(4)
@@ -146,7 +146,7 @@ def test_members_of_a_group_share_partitions_from_the_offsets_that_they_choose(b
 
 
 def test_aborted_records_are_left_out_and_the_position_passes_the_markers(broker, client):
-    url, [partition] = new_partitions(broker, 1)
+    _, [partition] = new_partitions(broker, 1)
     config = {"bootstrap.servers": broker.address, "transactional.id": secrets.token_hex(4), "log_level": 0}
     producer = confluent_kafka.Producer(config)
     producer.init_transactions(20)

@@ -48,7 +48,7 @@ def prefix(minio):
 
 def alb(day, hour, node="a", region="eu-west-1"):
     folder = f"AWSLogs/123456789012/elasticloadbalancing/{region}/2024/03/{day:02}"
-    return f"{folder}/123456789012_elasticloadbalancing_{region}_app.web_202403{day:02}T{hour:02}05Z_{node}.log.gz"
+    return f"{folder}/123456789012_{region}_app.web_202403{day:02}T{hour:02}05Z_{node}.log.gz"
 
 
 def test_objects_are_numbered_by_the_hours_in_their_keys_and_retired_when_read(prefix):

@@ -2,6 +2,8 @@
 
 import logging
 import re
+import threading
+import time
 from collections import deque
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -116,6 +118,7 @@ class Consumer(_Client):
         )
         self._rebalances = _Rebalances()
         self._positions: dict[Partition, int] = {}
+        self._joining: threading.Thread | None = None
 
     def assign(self, offsets: Mapping[Partition, int]) -> None:
         self._client.assign(_native([*self._positions, *offsets]))
@@ -127,6 +130,30 @@ class Consumer(_Client):
         self._client.subscribe(topics, listener=self._rebalances)
 
     def poll(self, timeout: float) -> list[Fetched]:
+        if self._joining:
+            self._joining.join(0 if self._rebalances.events else timeout)
+            if self._joining.is_alive():
+                self._rebalance()
+                return []
+        fetched = self._poll(timeout)
+        self._joining = self._see_join_through()
+        return fetched
+
+    def _see_join_through(self) -> threading.Thread | None:
+        """The library drops a join that ends between two polls and joins again, so groups never settle."""
+        coordinator = self._client._coordinator
+        if not self._client.subscription() or not coordinator.need_rejoin():
+            return None
+
+        def join() -> None:
+            with suppress(Exception):  # the next poll meets the same fault
+                coordinator.ensure_active_group()
+
+        thread = threading.Thread(target=join, name="kafka", daemon=True)
+        thread.start()
+        return thread
+
+    def _poll(self, timeout: float) -> list[Fetched]:
         with self._explained():
             try:
                 records = self._client.poll(timeout * 1000)
@@ -184,10 +211,14 @@ class Consumer(_Client):
         self._client.resume(*self._client.assignment().intersection(_native(partitions)))
 
     def bounds(self, partitions: Collection[Partition]) -> dict[Partition, range]:
-        with self._explained():
-            firsts = self._client.beginning_offsets(_native(partitions), self._timeout_ms)
-            ends = self._client.end_offsets(_native(partitions), self._timeout_ms)
-        return {partition: range(firsts[partition], ends[partition]) for partition in partitions}
+        deadline = time.monotonic() + self._timeout_ms / 1000
+        while time.monotonic() < deadline:
+            with self._explained(), suppress(KeyError):  # of a partition whose leader it has yet to learn
+                firsts = self._client.beginning_offsets(_native(partitions), self._timeout_ms)
+                ends = self._client.end_offsets(_native(partitions), self._timeout_ms)
+                return {partition: range(firsts[partition], ends[partition]) for partition in partitions}
+            time.sleep(0.1)
+        raise KafkaFault(self._brokers, "a partition has no leader")
 
     def offsets_at(self, partitions: Collection[Partition], time: int) -> dict[Partition, int]:
         with self._explained():
@@ -241,8 +272,8 @@ class Producer(_Client):
                 future.get(0)
 
     def close(self) -> None:
-        with suppress(errors.KafkaError):
-            self._client.close(timeout=0)
+        self._client.flush = lambda timeout: None  # or an outage would fail the close, and leave its thread
+        self._client.close(timeout=0)
 
 
 class Admin(_Client):

@@ -14,7 +14,9 @@ from clickflock.storage.bucket import Bucket
 from clickflock.storage.contract import Entry
 
 _THEN = r"(?:[-/_T]|/\w+=)?"
-_DATE = re.compile(rf"(?<!\d)(20\d\d){_THEN}(0[1-9]|1[0-2]){_THEN}([0-3]\d)(?={_THEN}([0-2]\d)|)")
+_DATE = re.compile(
+    rf"(?<!\d)(20\d\d){_THEN}(0[1-9]|1[0-2]){_THEN}([0-3]\d)(?={_THEN}([0-2]\d)\d{{,4}}(?!\d)|)"
+)
 _NO_LOG = "ELBAccessLogTestFile"
 """A note that AWS writes when logging is turned on."""
 _PAGE = 1000
