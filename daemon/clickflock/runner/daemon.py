@@ -7,8 +7,11 @@ from functools import partial
 
 import structlog
 
+from clickflock.insight.findings import Insight
+from clickflock.insight.live import Live
 from clickflock.models.published import Published
 from clickflock.runner.feed import Progress
+from clickflock.runner.pulse import Pulse
 from clickflock.runner.rehearsal import rehearse
 from clickflock.runner.runner import Runner
 from clickflock.serve.app import make_app
@@ -25,6 +28,7 @@ class Daemon(Runner):
     def __init__(self, specs: list[str], settings: Settings) -> None:
         super().__init__(specs, settings, follow=True)
         self._started = time.time()
+        self._pulse = Pulse(self.modeller)
 
     def serve(self, progress: Progress | None = None) -> None:
         """Open the state and the sources, and work until `stop` is set."""
@@ -36,6 +40,17 @@ class Daemon(Runner):
                 sys.setswitchinterval(0.001)
                 gc.freeze()
                 self.run(progress)
+
+    def _stepped(self) -> None:
+        self._pulse.take(self.cutter.sessionizer, self.feed.caught_up, self.learning)
+
+    @property
+    def insight(self) -> Insight:
+        return self.modeller.insight
+
+    @property
+    def live(self) -> Live:
+        return self._pulse.watch.live
 
     @property
     def published(self) -> Published:

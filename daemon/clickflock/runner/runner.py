@@ -81,6 +81,7 @@ class Runner(ExitStack):
             elif progress:
                 progress(self.feed.source.health)
             self._keep_state()
+            self._stepped()
             if self._follow and time.monotonic() > self._chores_at:
                 self._do_chores()
         if self.writer:
@@ -91,6 +92,9 @@ class Runner(ExitStack):
         else:
             self._hand_over()
         self.learning.drain()
+
+    def _stepped(self) -> None:
+        """Called after each chunk, and each wait for one."""
 
     def finish(self) -> None:
         """Close and learn what is open. The stored state keeps it open, for a later run to continue."""

@@ -2,6 +2,8 @@
 
 from typing import Protocol
 
+from clickflock.insight.findings import Insight
+from clickflock.insight.live import Live
 from clickflock.models.published import Published
 from clickflock.serve.status import Status
 from clickflock.sessions.cleaner import Cleaner
@@ -17,6 +19,13 @@ class Service(Protocol):
 
     @property
     def published(self) -> Published: ...
+
+    @property
+    def insight(self) -> Insight:
+        """Its figures take some milliseconds when first asked for, so ask off the event loop."""
+
+    @property
+    def live(self) -> Live: ...
 
     @property
     def cleaner(self) -> Cleaner: ...

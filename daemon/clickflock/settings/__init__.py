@@ -7,6 +7,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from clickflock.settings.centres import FuzzySettings, PathSettings
 from clickflock.settings.formats import FormatSettings
+from clickflock.settings.goals import GoalSettings
 from clickflock.settings.models import MarkovSettings, ModelSettings
 from clickflock.settings.section import Section
 from clickflock.settings.serve import ServeSettings
@@ -14,7 +15,7 @@ from clickflock.settings.sessions import CleaningSettings, SessionSettings, Site
 from clickflock.settings.sources import KafkaSettings, SourceSettings
 from clickflock.settings.state import ExportSettings, StateSettings
 
-_LASTING = {"cleaning", "visitor", "sessions", "site", "models", "markov", "fuzzy", "paths"}
+_LASTING = {"cleaning", "visitor", "sessions", "site", "models", "markov", "fuzzy", "paths", "goals"}
 
 
 class LogSettings(Section):
@@ -52,6 +53,7 @@ class Settings(BaseSettings):
     markov: MarkovSettings = MarkovSettings()
     fuzzy: FuzzySettings = FuzzySettings()
     paths: PathSettings = PathSettings()
+    goals: GoalSettings = GoalSettings()
     state: StateSettings = StateSettings()
     export: ExportSettings = ExportSettings()
     serve: ServeSettings = ServeSettings()

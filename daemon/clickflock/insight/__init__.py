@@ -1,0 +1,1 @@
+"""What is known about each cluster beyond its parameters: behaviour, outcomes, history and the present."""

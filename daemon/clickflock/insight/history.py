@@ -1,0 +1,63 @@
+"""The past, as the present clusters see it. A merge or a split therefore leaves no step in it."""
+
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+
+from clickflock.compiled import Floats, Ints
+from clickflock.insight.records import record
+from clickflock.insight.sample import Sample
+from clickflock.models.coded import Coded
+from clickflock.models.contract import Model
+
+_PERIODS, _ENOUGH, _WANTED = 36, 20, 250
+"""The most periods, and the sampled sessions that one needs and should have on average."""
+_MINUTES = (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440, 2880, 10_080)
+
+
+@record
+class Period:
+    start: float
+    end: float
+    sessions: float
+    """An estimate of the people's sessions that ended in it."""
+    shares: dict[int, float]
+    """By cluster id."""
+    validity: dict[str, float]
+    """The present model's scores on the period's sessions."""
+
+
+@record
+class History:
+    axis: Literal["time", "sessions"]
+    """Periods are in seconds since the epoch or, for sequences, in sessions read."""
+    periods: list[Period]
+    """Oldest first. One with too few sampled sessions is left out."""
+
+
+def history(sample: Sample, batch: Coded, model: Model, ids: tuple[int, ...], labels: Ints) -> History:
+    """`batch` is the sample in the model's categories, and `labels` are indices into `ids`."""
+    timed = bool(sample.sessions.rows["end"].any())
+    places = sample.sessions.rows["end"] / 1000 if timed else sample.marks["ordinal"] * 1.0
+    periods = []
+    for start, end in pairwise(_edges(np.sort(places), timed)):
+        rows = np.flatnonzero((places >= start) & (places < end))
+        if len(rows) >= _ENOUGH:
+            part = batch.weighted(sample.counts).take(rows)
+            shares = (part.by_label(labels[rows], len(ids)) / part.total).tolist()
+            periods.append(
+                Period(start, end, part.total, dict(zip(ids, shares, strict=True)), model.score(part))
+            )
+    return History("time" if timed else "sessions", periods)
+
+
+def _edges(places: Floats, timed: bool) -> list[float]:
+    """Round, equal steps over sorted places, without the thin tail of old sessions."""
+    if not len(places):
+        return []
+    first, last = float(places[len(places) // 100]), float(places[-1])
+    least = (last - first + 1) / np.clip(len(places) // _WANTED, 6, _PERIODS)
+    unit = 60 * next((n for n in _MINUTES if 60 * n >= least), _MINUTES[-1]) if timed else 10
+    step = float(np.ceil(least / unit) * unit)
+    return [step * index for index in range(int(first // step), int(last // step) + 2)]

@@ -1,0 +1,32 @@
+"""Shows the active sessions to the live watch as event time passes."""
+
+import time
+
+from clickflock.insight.live import EVERY, MOST, WINDOW, LiveWatch
+from clickflock.pipeline.modeller import Modeller
+from clickflock.runner.background import Background
+from clickflock.sessions.sessionizer import Sessionizer
+
+_LEAST_GAP = 0.2
+"""Seconds between readings, however fast the log's clock runs."""
+
+
+class Pulse:
+    def __init__(self, modeller: Modeller) -> None:
+        self.watch, self._modeller = LiveWatch(), modeller
+        self._event_time = 0
+        self._read_at = 0.0
+
+    def take(self, sessionizer: Sessionizer, caught_up: bool, learning: Background) -> None:
+        """Call it often on the thread that reads. The past that is being caught up with is the baseline."""
+        now = sessionizer.now
+        passed = abs(now - self._event_time)
+        if not caught_up and passed >= WINDOW:
+            self._event_time, active = now, sessionizer.active(WINDOW, MOST)
+            learning.post(lambda: self.watch.remember(active, now))
+        elif caught_up and now and self._is_due(passed):
+            self._event_time, self._read_at, active = now, time.monotonic(), sessionizer.active(WINDOW, MOST)
+            learning.post(lambda: self.watch.observe(active, now, self._modeller.published))
+
+    def _is_due(self, passed: int) -> bool:
+        return not self._read_at or (passed >= EVERY and time.monotonic() - self._read_at >= _LEAST_GAP)
