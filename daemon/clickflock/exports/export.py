@@ -50,14 +50,14 @@ class Export:
 
     @property
     def backlogged(self) -> bool:
-        """Whether to stop reading until the destination has caught up."""
-        return self._views >= BACKLOG_VIEWS
+        """Whether a daemon has to stop reading until the destination has caught up."""
+        return self._follow and self._views >= BACKLOG_VIEWS
 
     def write(self, labelled: "Labelled") -> None:
         self._enqueue(Batch.of(labelled))
         if not self._follow:
             with self._changed:
-                self._changed.wait_for(lambda: self._error or not self.backlogged)
+                self._changed.wait_for(lambda: self._error or self._views < BACKLOG_VIEWS)
             self._check()
 
     def state(self) -> State:

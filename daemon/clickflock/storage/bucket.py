@@ -15,7 +15,7 @@ from clickflock.errors import UserError
 from clickflock.storage.contract import Entry
 
 _CLIENT_OPTIONS = ("allow_http", "proxy_url", "root_certificate")
-_PUBLIC_OPTIONS = re.compile(r"endpoint|region|bucket|container_name|account_name", re.IGNORECASE)
+_PUBLIC_OPTIONS = re.compile(r"endpoint|base_url|region|bucket|container_name|account_name", re.IGNORECASE)
 _LARGE = 4 << 20
 """Bytes. A larger upload gets minutes to finish, not seconds."""
 
