@@ -74,7 +74,7 @@ class Interests:
         return Assessment(labels, losses, sizes)
 
     def gaps(self) -> Floats:
-        """[cluster, cluster]. What merging two would cost for each of their views, unless that is far too much."""
+        """[cluster, cluster]. What merging two would cost a view; infinite if that is far too much."""
         views = self._viewed()
         gaps = np.array([self._rises(views, k) for k in range(len(views))])
         return np.where(gaps < _FAR, gaps, np.inf)

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from clickflock.compiled import Floats, kernel
+from clickflock.compiled import Bools, Floats, kernel
 from clickflock.models.fuzzy.memberships import Centres, measure, separations, share_out
 from clickflock.models.fuzzy.vectors import Rows, Vectors
 from clickflock.settings.centres import FuzzySettings
 
-COINCIDING = 0.01
-"""Two centres coincide when E2 between them is under this fraction of the smaller one's norm."""
+_OF_ERROR, _OF_NORM = 0.1, 0.3
+"""Two centres coincide when E2 between them is under these fractions of the mean error and of their norms."""
 
 
 def step(vectors: Vectors, table: Floats, q: float) -> tuple[Floats, float]:
@@ -19,22 +19,32 @@ def step(vectors: Vectors, table: Floats, q: float) -> tuple[Floats, float]:
     return np.divide(sums, totals, out=table.copy(), where=totals > 0), loss
 
 
-def settle(vectors: Vectors, table: Floats, settings: FuzzySettings) -> tuple[Floats, float]:
-    """Step until the centres rest, or until two more would coincide. Also returns the last objective."""
-    loss, crowded = np.inf, _coinciding(table, vectors.rows.scale)
+def settle(vectors: Vectors, start: Floats, settings: FuzzySettings) -> tuple[Floats, float]:
+    """Step until the centres rest. Also returns the last objective.
+
+    On sparse data, means drift together into the middle. One that meets another goes back, and stays.
+    """
+    table, loss, pinned = start, np.inf, np.zeros(start.shape[1], np.bool_)
     for _ in range(settings.iterations):
         moved, loss = step(vectors, table, settings.fuzziness)
-        if _coinciding(moved, vectors.rows.scale) > crowded:
-            break
+        error = loss / (vectors.weights.sum() or 1)
+        while True:
+            moved[:, pinned] = start[:, pinned]
+            strays = np.flatnonzero(_coinciding(moved, vectors.rows.scale, error) & ~pinned)
+            if not len(strays):
+                break
+            pinned[strays[-1]] = True
         table, shift = moved, np.abs(moved - table).max()
         if shift < settings.tolerance:
             break
     return table, loss
 
 
-def _coinciding(table: Floats, scale: Floats) -> int:
+def _coinciding(table: Floats, scale: Floats, error: float) -> Bools:
     norms = Centres.of(table, scale, squared=True).norms
-    return int((separations(table, scale) < COINCIDING * np.minimum.outer(norms, norms)).sum())
+    bar = np.minimum(_OF_ERROR * error, _OF_NORM * np.minimum.outer(norms, norms))
+    near: Bools = (separations(table, scale) < bar).any(axis=1)
+    return near
 
 
 @kernel

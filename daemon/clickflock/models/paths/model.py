@@ -74,7 +74,7 @@ class PathModel(Model):
             run.grow(count)
             run.settle(count, self.settings.iterations if thorough else 0)
             return self._of(run.tree.paths(run.trails), run.sizes(), sample)
-        # The heaviest branch need not be the one that leads to different pages, so a large cluster tries more.
+        # The heaviest branch need not be the one that leads elsewhere, so a large cluster tries more.
         run.grow(count + int(SPARE_BRANCHES * sample.total / self.total))
         fit = self._of(run.tree.paths(run.trails), run.sizes(), sample)
         if len(fit) > count:
