@@ -55,14 +55,11 @@ class Interests:
         views[-1] = 0
         return replace(self, views=views[:, :-1], site=views.sum(axis=1))
 
-    def within(self, whole: Self) -> Self:
-        """These clusters of some sessions, as clusters of the whole site."""
-        return replace(whole, views=self.views)
-
     def take(self, clusters: Ints) -> Self:
         return replace(self, views=self.views[:, clusters])
 
     def joined(self, other: Self) -> Self:
+        """The other's clusters may be of a few sessions only, so its `site` is not kept."""
         return replace(self, views=np.hstack((self.views, other.views)))
 
     def carried(self, places: Ints, width: int) -> Self:
@@ -79,11 +76,16 @@ class Interests:
         gaps = np.array([self._rises(views, k) for k in range(len(views))])
         return np.where(gaps < _FAR, gaps, np.inf)
 
-    @property
-    def apart(self) -> bool:
-        """Whether every two clusters are worth telling apart, on the sessions that they were fitted to."""
+    def might_part(self, sessions: float) -> bool:
+        """Whether so few sessions could pay for a split, which saves a view at most one bit."""
+        return sessions * (1 - self.charge) > price(sessions, self.site.sum())
+
+    def apart(self, whole: Self) -> bool:
+        """Whether every two of these clusters would earn their price, on the sessions that made them."""
         views = self._viewed()
-        return all(self._rises(views, k).min() > _PRICE_AFFECTED for k in range(1, len(views)))
+        pairs = np.add.outer(views.sum(axis=1), views.sum(axis=1)) + 1e-9
+        bars = _PRICE_AFFECTED + price(0, whole.site.sum()) / pairs
+        return all((self._rises(views, k) > bars[k]).all() for k in range(1, len(views)))
 
     def groups(self) -> list[list[int]]:
         """The clusters that remain, largest first, once all that are not worth telling apart are merged."""

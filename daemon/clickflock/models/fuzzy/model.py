@@ -13,9 +13,8 @@ from clickflock.models import interests
 from clickflock.models.coded import Coded
 from clickflock.models.contract import Assessment, Model
 from clickflock.models.features import Features, carried, holders
-from clickflock.models.fuzzy import means, medoids, starts
-from clickflock.models.fuzzy.medoids import Objective
-from clickflock.models.fuzzy.memberships import Centres, distances, place
+from clickflock.models.fuzzy.fitting import Fit, best_fit, refreshed, sketch, thinned
+from clickflock.models.fuzzy.memberships import Centres, place
 from clickflock.models.fuzzy.validity import validity
 from clickflock.models.fuzzy.vectors import Vectors, ramp
 from clickflock.models.interests import Interests
@@ -24,12 +23,8 @@ from clickflock.settings.centres import FuzzySettings
 from clickflock.site.categories import Categories
 
 LABEL_CHARGE = 0.35
-SWAP_ROUNDS = 4
-REFRESH_SESSIONS = 2000
-PROPOSAL_SESSIONS = 250
-"""For each cluster of a fit that is not thorough."""
-STEADINESS = 0.1
-"""A refresh keeps a medoid unless another is better by this fraction, so that noise moves no sessions."""
+GUESS_SESSIONS, REFRESH_SESSIONS, PROPOSAL_SESSIONS = 4000, 1500, 250
+"""Enough of a sample for each purpose; the last is for each cluster."""
 TOP_PAGES = 10
 _NONE = np.empty(0, np.int64)
 _LABELS_ONLY = np.empty((0, 0))
@@ -63,47 +58,33 @@ class FuzzyModel(Model):
         return len(self.medoids)
 
     def fitted(self, sample: Coded, count: int, rng: Generator, thorough: bool = False) -> Self:
-        part = sample if thorough else _thinned(sample, PROPOSAL_SESSIONS * count, rng)
-        vectors = self.vectors(part)
-        if not vectors.weights.any():
+        if thorough:
+            vectors = self.vectors(sample)
+            if not vectors.weights.any():
+                return self.take(_NONE)
+            return self._at(best_fit(vectors, count, self.settings, rng), vectors, sample)._surveyed(sample)
+        if count > 1 and not self.interests.might_part(sample.total):
             return self.take(_NONE)
-        tries = self.settings.starts if thorough else 1
-        fits = [self._fit_once(vectors, count, rng, SWAP_ROUNDS if thorough else 1) for _ in range(tries)]
-        _, table, rows = min(fits, key=lambda fit: fit[0])
-        fit = replace(self, table=table, medoids=part.take(vectors.sessions_of(rows)))._surveyed(sample)
-        fit = replace(fit, interests=fit.interests.within(self.interests))
-        return fit if thorough or fit.interests.apart else self.take(_NONE)
+        part = thinned(sample, PROPOSAL_SESSIONS * count, rng)
+        model = self._sketched(part, count, rng)
+        if count > 1 and not model._surveyed(part).interests.apart(self.interests):
+            return self.take(_NONE)
+        return (model._moved(part) if self.settings.method == "means" else model)._surveyed(sample)
 
     def guessed(self, sample: Coded, most: int, rng: Generator) -> Self:
         """Fit too many centres, and give each group of them that views the same things one."""
-        part = _thinned(sample, REFRESH_SESSIONS, rng)
-        vectors = self.vectors(part)
-        if not vectors.weights.any():
-            return self.take(_NONE)
-        rows = starts.swapped(vectors, most + most // 2, rng, rounds=1, trimmed=True)
-        many = replace(self, table=vectors.dense(rows), medoids=part.take(vectors.sessions_of(rows)))
-        many = many._surveyed(sample)
-        labels, model = many.assess(sample).labels, self.take(_NONE)
+        part = thinned(sample, GUESS_SESSIONS, rng)
+        many = self._sketched(thinned(part, REFRESH_SESSIONS, rng), most + most // 2, rng)._surveyed(part)
+        labels, model = many.assess(part).labels, self.take(_NONE)
         for group in many.interests.groups()[:most]:
-            model = model.joined(self.fitted(sample.take(np.isin(labels, group)), 1, rng))
-        return model._surveyed(sample) if len(model) else self.fitted(sample, 1, rng)
+            members = thinned(part.take(np.isin(labels, group)), PROPOSAL_SESSIONS, rng)
+            model = model.joined(self._sketched(members, 1, rng))
+        return model._moved(part)._surveyed(part) if len(model) else self.fitted(sample, 1, rng)
 
     def refined(self, sample: Coded, rng: Generator) -> Self:
-        model = self._reweighted(sample)
-        if not len(model):
-            return model._surveyed(sample)
-        # The medoids join the sample, with no weight, so that they can stay even if it has lost them.
-        pooled = Coded.joined(
-            [model.medoids.weighted(np.zeros(len(model))), _thinned(sample, REFRESH_SESSIONS, rng)]
-        )
-        vectors = model.vectors(pooled)
-        if self.settings.method == "means":
-            table, _ = means.settle(vectors, model.table, self.settings)
-            rows = _nearest_rows(vectors, table)
-        else:
-            rows, _ = medoids.step(vectors, vectors.of_session[: len(model)], self.settings, STEADINESS)
-            table = vectors.dense(rows)
-        return replace(model, table=table, medoids=pooled.take(vectors.sessions_of(rows)))._surveyed(sample)
+        model = self._over(Features.of(sample, self.by_pages, keeping=self.medoids.pages))
+        model = replace(model, page_weights=_page_weights(sample, model.features, self.settings))
+        return model._moved(thinned(sample, REFRESH_SESSIONS, rng))._surveyed(sample)
 
     def take(self, clusters: Ints) -> Self:
         table, chosen = self.table[:, clusters], self.medoids.take(clusters)
@@ -131,10 +112,7 @@ class FuzzyModel(Model):
         weights = _page_weights(after, features, self.settings)
         model = replace(model, features=features, page_weights=weights)
         vectors = model.vectors(model.medoids)
-        table = vectors.dense(vectors.of_session)
-        if self.settings.method == "means" and len(self):
-            table, _ = means.settle(model.vectors(after), table, self.settings)
-        return replace(model, table=table)._surveyed(after)
+        return replace(model, table=vectors.dense(vectors.of_session))._moved(after)._surveyed(after)
 
     def assess(self, batch: Coded) -> Assessment:
         items = self.features.encode(batch)
@@ -206,32 +184,31 @@ class FuzzyModel(Model):
     def vectors(self, batch: Coded) -> Vectors:
         return Vectors.of(batch, self.features.encode(batch), self.page_weights, self.settings)
 
-    def _fit_once(
-        self, vectors: Vectors, count: int, rng: Generator, rounds: int
-    ) -> tuple[Objective, Floats, Ints]:
-        """The objective, the centres and the medoids' rows that one start leads to."""
-        settings = self.settings
-        if settings.start == "random":
-            rows = starts.drawn(vectors.weights, count, rng)
-        else:
-            rows = starts.swapped(vectors, count, rng, rounds, trimmed=settings.method == "least-medians")
-        if settings.method == "means":
-            table, loss = means.settle(vectors, vectors.dense(rows), settings)
-            return (loss, loss), table, _nearest_rows(vectors, table)
-        rows, objective = medoids.settle(vectors, rows, settings)
-        return objective, vectors.dense(rows), rows
+    def _at(self, fit: Fit, vectors: Vectors, sessions: Coded) -> Self:
+        """New centres, which are yet to be surveyed."""
+        return replace(self, table=fit.table, medoids=sessions.take(vectors.sessions_of(fit.rows)))
+
+    def _sketched(self, sample: Coded, count: int, rng: Generator) -> Self:
+        vectors = self.vectors(sample)
+        return (
+            self._at(sketch(vectors, count, rng), vectors, sample)
+            if vectors.weights.any()
+            else self.take(_NONE)
+        )
+
+    def _moved(self, sample: Coded) -> Self:
+        if not len(self):
+            return self
+        # The medoids join the sample, with no weight, so that they can stay even if it has lost them.
+        pooled = Coded.joined([self.medoids.weighted(np.zeros(len(self))), sample])
+        vectors = self.vectors(pooled)
+        fit = refreshed(vectors, Fit(self.table, vectors.of_session[: len(self)]), self.settings)
+        return self._at(fit, vectors, pooled)
 
     def _surveyed(self, sample: Coded) -> Self:
         items = self.features.encode(sample)
         labels = place(sample.offsets, items, *self._placing, _LABELS_ONLY)
         return replace(self, interests=self.interests.surveyed(sample, items, labels, self.table.shape))
-
-    def _reweighted(self, sample: Coded) -> Self:
-        """The same centres, with the features and page weights of this sample."""
-        keeping = self.medoids.pages
-        model = self._over(Features.of(sample, self.by_pages, keeping))
-        weights = _page_weights(sample, model.features, self.settings)
-        return replace(model, page_weights=weights)
 
     def _over(self, features: Features) -> Self:
         if not self.by_pages or features is self.features:
@@ -269,20 +246,3 @@ def _page_weights(sample: Coded, features: Features, settings: FuzzySettings) ->
     weights = ramp(support, settings.weighting, settings.page_low, settings.page_high)
     weights[features.other] = 0
     return weights
-
-
-def _thinned(sample: Coded, size: int, rng: Generator) -> Coded:
-    """At most `size` sessions, taken at even steps of weight, that stand for the whole sample."""
-    if len(sample) <= size:
-        return sample
-    step = sample.total / size
-    counts = np.diff(np.floor(np.cumsum(sample.weights) / step + rng.random()), prepend=0)
-    return sample.weighted(counts * step).take(counts > 0)
-
-
-def _nearest_rows(vectors: Vectors, table: Floats) -> Ints:
-    """The row that is nearest to each mean; an empty one only if there is no other."""
-    squares = distances(vectors.rows, Centres.of(table, vectors.rows.scale, squared=True))
-    squares[vectors.rows.offsets[1:] == vectors.rows.offsets[:-1]] = np.inf
-    rows: Ints = squares.argmin(axis=0)
-    return rows

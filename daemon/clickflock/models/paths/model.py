@@ -31,6 +31,7 @@ ENTRY_SHARE = 0.01
 SPARE_BRANCHES = 12
 CONTINUATIONS = 5
 _UNSAID = -2
+_NONE = np.empty(0, np.int64)
 _LABELS_ONLY = np.empty((0, 0))
 
 
@@ -69,6 +70,8 @@ class PathModel(Model):
         return max(self.settings.least_sessions, self.settings.least_share * self.total)
 
     def fitted(self, sample: Coded, count: int, rng: Generator, thorough: bool = False) -> Self:
+        if not (thorough or count == 1 or self.interests.might_part(sample.total)):
+            return self.take(_NONE)
         run = self.isodata(sample, self.centres[:0])
         if thorough or count == 1:
             run.grow(count)
@@ -80,7 +83,7 @@ class PathModel(Model):
         if len(fit) > count:
             kept = [min(group) for group in fit.interests.groups()[:count]]
             fit = self._of(fit.centres[kept], fit.shares[kept] * self.total, sample)
-        return fit if fit.interests.apart else fit.take(np.empty(0, np.int64))
+        return fit if fit.interests.apart(self.interests) else self.take(_NONE)
 
     def guessed(self, sample: Coded, most: int, rng: Generator) -> Self:
         """A centre for each of the commonest first steps."""
@@ -203,7 +206,7 @@ class PathModel(Model):
         """These clusters, largest first, of these sessions."""
         order = np.argsort(-sizes, kind="stable")
         model = replace(self, centres=centres[order], shares=sizes[order] / self.total)
-        return replace(model, interests=model._interests(sample).within(self.interests))
+        return replace(model, interests=model._interests(sample))
 
     def _following(self, sample: Coded) -> Self:
         """The same clusters, recentred on a whole sample and described by it."""
