@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from clickflock.cli import categories, demo, parse, replay, run, score, snapshots, sweep
+from clickflock.cli import categories, demo, parse, replay, report, run, score, snapshots, sweep
 from clickflock.cli.terminal import printable
 from clickflock.errors import UserError
 
@@ -22,6 +22,7 @@ for command in (
     replay.replay,
     score.score,
     sweep.sweep,
+    report.report,
     snapshots.snapshots,
     parse.parse,
     categories.categories,

@@ -14,6 +14,8 @@ from clickflock.cli.signals import stop_on_signals
 if TYPE_CHECKING:
     from clickflock.settings import Settings
 
+_GOALS = ("/checkout/thanks", "/newsletter")
+
 
 def _seconds(text: str) -> float:
     from clickflock.settings.section import seconds
@@ -36,6 +38,7 @@ def demo(
 ) -> None:
     """Simulate a shop that writes an access log, and follow that log."""
     from clickflock.demo.writer import writing
+    from clickflock.settings.goals import GoalSettings
     from clickflock.storage.folder import explained
 
     if write:
@@ -43,6 +46,8 @@ def demo(
         with explained(f"write to {write}"), writing(write, rate, settings.models.seed, break_after):
             stop.wait()
         return
+    if not settings.goals.paths:
+        settings = settings.model_copy(update={"goals": GoalSettings(paths=_GOALS)})
     with tempfile.TemporaryDirectory(prefix="clickflock-demo-") as folder:
         log = Path(folder, "access.log")
         with writing(log, rate, settings.models.seed, break_after):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clickflock.compiled import Bools, Floats
+from clickflock.compiled import Bools, Floats, Ints
 from clickflock.insight.records import record
 from clickflock.models.coded import Coded
 
@@ -49,7 +49,7 @@ def behaviour(members: Coded, whole: Bools, names: tuple[str, ...]) -> Behaviour
     owners, lasts = np.repeat(np.arange(len(members)), members.lengths), members.offsets[1:] - 1
     weights, targets = members.weights[owners], np.roll(codes, -1)
     targets[lasts] = np.where(whole, width, width + 1)
-    steps = np.bincount(codes * (width + 2) + targets, weights, width * (width + 2)).reshape(width, -1)
+    steps = _sums(codes * (width + 2) + targets, weights, width * (width + 2)).reshape(width, -1)
     seen = np.zeros((len(members), width), np.bool_)
     seen[owners, codes] = True
     viewers, viewed = np.nonzero(seen)
@@ -60,11 +60,15 @@ def behaviour(members: Coded, whole: Bools, names: tuple[str, ...]) -> Behaviour
 
     return Behaviour(
         views=shares(steps.sum(1)),
-        viewed=shares(np.bincount(viewed, members.weights[viewers], width) * 1.0, members.total),
-        first=shares(members.by_label(codes[members.offsets[:-1]], width)),
+        viewed=shares(_sums(viewed, members.weights[viewers], width), members.total),
+        first=shares(_sums(codes[members.offsets[:-1]], members.weights, width)),
         exits=shares(steps[:, width]),
         transitions=_transitions(steps[:, :-1], names),
     )
+
+
+def _sums(bins: Ints, weights: Floats, count: int) -> Floats:
+    return np.bincount(bins, weights, count).astype(np.float64, copy=False)
 
 
 def _transitions(steps: Floats, names: tuple[str, ...]) -> list[Transition]:

@@ -116,7 +116,7 @@ class Grouping:
     def history(self) -> History:
         evidence, published = self.evidence, self.evidence.published.models[self.name]
         if published.model is None:
-            return History("time", [])
+            return History("time", [], {})
         return history(evidence.sample, evidence.batch, published.model, published.ids, self._labels)
 
 

@@ -13,6 +13,8 @@ from clickflock.models.contract import Model
 
 _PERIODS, _ENOUGH, _WANTED = 36, 20, 250
 """The most periods, and the sampled sessions that one needs and should have on average."""
+_FEWEST = 8
+"""Periods that a trend needs."""
 _MINUTES = (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440, 2880, 10_080)
 
 
@@ -34,6 +36,8 @@ class History:
     """Periods are in seconds since the epoch or, for sequences, in sessions read."""
     periods: list[Period]
     """Oldest first. One with too few sampled sessions is left out."""
+    trends: dict[int, float]
+    """By cluster id: its share in the last quarter of the periods less its share before; 0 within noise."""
 
 
 def history(sample: Sample, batch: Coded, model: Model, ids: tuple[int, ...], labels: Ints) -> History:
@@ -49,7 +53,20 @@ def history(sample: Sample, batch: Coded, model: Model, ids: tuple[int, ...], la
             periods.append(
                 Period(start, end, part.total, dict(zip(ids, shares, strict=True)), model.score(part))
             )
-    return History("time" if timed else "sessions", periods)
+    return History("time" if timed else "sessions", periods, {id: _trend(periods, id) for id in ids})
+
+
+def _trend(periods: list[Period], id: int) -> float:
+    """The noise is how much the share varies from period to period, so day and night are no trend."""
+    if len(periods) < _FEWEST:
+        return 0.0
+    shares, sizes = np.array([(period.shares[id], period.sessions) for period in periods]).T
+    cut = len(periods) - len(periods) // 4
+    before = np.average(shares[:cut], weights=sizes[:cut])
+    change = float(np.average(shares[cut:], weights=sizes[cut:]) - before)
+    scatter = np.sqrt(np.average((shares[:cut] - before) ** 2, weights=sizes[:cut]))
+    chance = np.sqrt(max(before, 0.01) / sizes[cut:].sum())
+    return change if abs(change) > max(2.5 * scatter, 3 * chance, 0.01) else 0.0
 
 
 def _edges(places: Floats, timed: bool) -> list[float]:

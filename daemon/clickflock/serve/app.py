@@ -7,7 +7,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
 from clickflock.errors import UserError
-from clickflock.serve import clusters, lookups, metrics
+from clickflock.serve import clusters, lookups, metrics, page, traces
 from clickflock.serve.guard import Guard
 from clickflock.serve.service import Service
 from clickflock.serve.status import Status
@@ -19,6 +19,8 @@ def make_app(service: Service) -> FastAPI:
     app.add_middleware(Guard, settings=service.settings)
     app.include_router(lookups.router(service))
     app.include_router(clusters.router(service))
+    app.include_router(traces.router(service))
+    app.include_router(page.router(service.settings))
     metrics.install(app, service)
 
     @app.get("/v1/status", tags=["operations"])

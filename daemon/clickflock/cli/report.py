@@ -1,0 +1,37 @@
+"""`clickflock report`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from clickflock.cli.options import with_settings
+from clickflock.cli.terminal import printable
+
+if TYPE_CHECKING:
+    from clickflock.settings import Settings
+
+
+@with_settings("state")
+def report(
+    settings: "Settings",
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="FILE.html", help="The file to write; - for standard output.")
+    ] = Path("clickflock-report.html"),
+) -> None:
+    """Write the cluster view of a stored state as one self-contained HTML file."""
+    from clickflock.insight.findings import Insight
+    from clickflock.runner.stored import open_stored
+    from clickflock.serve.report import report_of
+    from clickflock.storage.folder import explained
+
+    stored = open_stored(settings)
+    sample = stored.modeller.insight.sample.with_goals(stored.settings.goals.paths)
+    document = report_of(Insight(sample, stored.modeller.published), stored.cutter.totals()).encode()
+    if str(output) == "-":
+        sys.stdout.buffer.write(document)
+        return
+    with explained(f"write to {output}"):
+        output.write_bytes(document)
+    print(f"Wrote {printable(str(output))}.", file=sys.stderr)
