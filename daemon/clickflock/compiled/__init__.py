@@ -7,6 +7,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from clickflock.compiled.stamps import source_stamp
+
 Bytes = NDArray[np.uint8]
 Int32s = NDArray[np.int32]
 Ints = NDArray[np.int64]
@@ -14,13 +16,23 @@ Float32s = NDArray[np.float32]
 Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
 Records = NDArray[Any]
+Record = Any
+"""One row of Records."""
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 
 def _compiler(**options: Any) -> Callable[[F], F]:
     jit = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
-    return cast("Callable[[F], F]", jit)
+
+    def compile_lazily(function: F) -> F:
+        compiled = jit(function)
+        if options.get("cache"):
+            index = compiled._cache._cache_file
+            index._source_stamp = index._source_stamp, source_stamp(function.__module__)
+        return cast("F", compiled)
+
+    return compile_lazily
 
 
 def kernel(function: F) -> F:

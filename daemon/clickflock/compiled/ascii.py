@@ -1,6 +1,6 @@
 """Tests on single bytes and short runs of them, for kernels."""
 
-from clickflock.compiled import Bytes, inline
+from clickflock.compiled import Bytes, Ints, inline
 
 SLASH, DOT, HYPHEN, UNDERSCORE, PERCENT, COLON, QUESTION, AMPERSAND, EQUALS = b"/.-_%:?&="
 
@@ -42,6 +42,14 @@ def lower_code(data: Bytes, start: int, stop: int) -> int:
 
 def code(text: str) -> int:
     return int.from_bytes(bytes(byte | 32 for byte in text.encode()), "big")
+
+
+@inline
+def is_among(value: int, values: Ints) -> bool:
+    found = False
+    for other in values:
+        found |= other == value
+    return found
 
 
 @inline
