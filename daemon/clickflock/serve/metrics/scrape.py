@@ -1,8 +1,10 @@
 """One look at the service, in the shapes that the table of metrics reads."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
 from typing import Any
 
+from clickflock.insight.outcomes import Outcomes
 from clickflock.models.published import PublishedModel
 from clickflock.serve.metrics.timing import Latencies
 from clickflock.serve.service import Service
@@ -13,7 +15,9 @@ Rows = Iterable[tuple[Any, ...]]
 
 class Scrape:
     def __init__(self, service: Service, latencies: Latencies) -> None:
-        self.settings, self.status, self.published = service.settings, service.status(), service.published
+        self._service = service
+        self.settings, self.published, self.live = service.settings, service.published, service.live.now
+        self.status = self.own = service.status()
         self.latencies = [(*labels, list(row)) for labels, row in list(latencies.items())]
 
     def models(self, value: Callable[[PublishedModel], float | None]) -> Rows:
@@ -22,6 +26,29 @@ class Scrape:
     def clusters(self, values: Callable[[PublishedModel], Iterable[object]]) -> Rows:
         for name, model in self.published.models.items():
             yield from ((name, *pair) for pair in zip(model.ids, values(model), strict=True))
+
+    @cached_property
+    def outcomes(self) -> list[tuple[str, int, Outcomes]]:
+        insight = self._service.insight
+        return self._of_present_clusters({name: insight.outcomes(name) for name in insight.models})
+
+    def live_shares(self) -> Rows:
+        return self._of_present_clusters({name: model.shares for name, model in self.live.models.items()})
+
+    def changes(self) -> Rows:
+        for name, model in self.live.models.items():
+            if change := model.change:
+                cause = name, change.measure, change.cluster or ""
+                yield from ((*cause, "usual", change.usual), (*cause, "now", change.now))
+
+    def _of_present_clusters(self, values: Mapping[str, Mapping[int, Any]]) -> list[tuple[str, int, Any]]:
+        """A reading can be a little older than the models."""
+        return [
+            (name, id, values[name][id])
+            for name, model in self.published.models.items()
+            for id in model.ids
+            if id in values.get(name, ())
+        ]
 
 
 def counts(counted: Mapping[str, int], known: Iterable[str | None]) -> Rows:

@@ -27,6 +27,10 @@ def _score(name: str, key: str, help: str) -> Metric:
     return Metric(name, "model", help, lambda s: s.models(lambda model: model.validity.get(key)))
 
 
+def _outcome(name: str, key: str, help: str) -> Metric:
+    return Metric(name, "model cluster", help, lambda s: ((*at, getattr(o, key)) for *at, o in s.outcomes))
+
+
 # fmt: off
 OWN = (
     Metric("build_info", "version", "Always 1.", lambda s: [(version("clickflock"), 1)]),
@@ -37,10 +41,10 @@ OWN = (
     Metric("warnings", "", "Warnings about the set-up, whose text is in /v1/status.",
            lambda s: [(len(s.status.warnings),)]),
     Metric("lines_total", "outcome", "Lines read. The outcome is page_view, or the reason for the drop.",
-           lambda s: counts({"page_view": s.status.page_views} | s.status.dropped,
+           lambda s: counts({"page_view": s.own.page_views} | s.own.dropped,
                             (*DROPS, "unparsed", "too_long"))),
     Metric("late_hits_total", "", "Hits that came more than the lateness out of order. They are still used.",
-           lambda s: [(s.status.late,)]),
+           lambda s: [(s.own.late,)]),
     Metric("event_time_seconds", "", "The log's clock, since the epoch.", lambda s: [(s.status.event_time,)]),
     Metric("source_lag", "source unit", "Bytes or records that are there and not yet read.",
            lambda s: ((source.name, source.unit, source.lag) for source in s.status.sources)),
@@ -48,12 +52,12 @@ OWN = (
            lambda s: ((source.name, bool(source.fault)) for source in s.status.sources)),
     Metric("source_lost_total", "source unit", "Bytes or records that were gone before they could be read.",
            lambda s: ((source.name, source.unit, source.lost) for source in s.status.sources)),
-    Metric("open_sessions", "", "Sessions that are not closed yet.", lambda s: [(s.status.open_sessions,)]),
-    Metric("sessions_closed_total", "", "Closed sessions, robots' too.", lambda s: [(s.status.sessions,)]),
+    Metric("open_sessions", "", "Sessions that are not closed yet.", lambda s: [(s.own.open_sessions,)]),
+    Metric("sessions_closed_total", "", "Closed sessions, robots' too.", lambda s: [(s.own.sessions,)]),
     Metric("session_closings_total", "cause", "Closed sessions by cause. Any but timeout is a limit.",
-           lambda s: counts(s.status.closed_by, CLOSINGS)),
+           lambda s: counts(s.own.closed_by, CLOSINGS)),
     Metric("robot_sessions_total", "sign", "Closed sessions that behaved like robots.",
-           lambda s: counts(s.status.robots, ROBOTS)),
+           lambda s: counts(s.own.robots, ROBOTS)),
     Metric("snapshot_age_seconds", "", "Since a snapshot was last stored or, before that, since the start.",
            lambda s: [(s.status.snapshot and s.status.snapshot.age_seconds,)]),
     Metric("snapshot_interval_seconds", "", "The setting state.snapshot_every.",
@@ -78,6 +82,23 @@ SHARED = (
            lambda s: ((*row, 1) for row in s.clusters(lambda m: m.names))),
     Metric("cluster_share_ratio", "model cluster", "The share of closed sessions, the older counting less.",
            lambda s: s.clusters(lambda m: m.shares)),
+    _outcome("cluster_mean_page_views", "mean_length", "The mean length of a session."),
+    _outcome("cluster_median_duration_seconds", "median_seconds", "First view to last, without bounces."),
+    _outcome("cluster_bounce_ratio", "bounce_rate", "The share of sessions with one page view."),
+    _outcome("cluster_error_ratio", "error_rate", "The share of sessions that were answered 4xx or 5xx."),
+    Metric("cluster_conversion_ratio", "model cluster goal", "The share that viewed a page of the goal.",
+           lambda s: ((name, id, c.goal, c.rate) for name, id, o in s.outcomes for c in o.conversions)),
+    Metric("cluster_live_share_ratio", "model cluster", "The share of the active sessions.",
+           Scrape.live_shares),
+    Metric("live_sessions", "", "People's sessions with a view in the last five minutes, up to 2,000.",
+           lambda s: [(s.live.sessions,)]),
+    Metric("live_error_ratio", "", "The share of the active sessions that were answered 4xx or 5xx.",
+           lambda s: [(s.live.error_rate,)]),
+    Metric("shift", "model", "Drift of the active sessions from earlier ones. From 1, it is large and sure.",
+           lambda s: ((name, model.shift) for name, model in s.live.models.items())),
+    Metric("shift_cause", "model measure cluster when",
+           "The measure that moved most (share, error_rate or misfit): its usual value, and now.",
+           Scrape.changes),
     _score("step_surprise", "bits_per_step", "markov: running bits to predict a step. Lower is better."),
     _score("single_chain_surprise", "single_chain_bits_per_step", "markov: the same for one chain."),
     _score("view_surprise", "bits_per_view", "fuzzy, paths: bits to name a page view, given its cluster."),

@@ -1,0 +1,57 @@
+"""Fills Numba's cache by using each kind of input and model once, and names any kernel that this misses."""
+
+import contextlib
+import json
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from clickflock.cli import app
+from clickflock.demo.traffic import Traffic
+from clickflock.runner.rehearsal import rehearse
+from clickflock.settings import Settings
+
+START = 1_700_000_000
+VARIANTS = (
+    ("fuzzy.method=means", "fuzzy.features=pages", "markov.order=0"),
+    ("fuzzy.method=medoids", "markov.fixed_first=true", "models.clusters=4"),
+)
+
+
+def clickflock(*args: object) -> None:
+    with Path(os.devnull).open("w") as nowhere, contextlib.redirect_stdout(nowhere):
+        app([str(arg) for arg in args], standalone_mode=False)
+
+
+def exercise(folder: Path) -> None:
+    log, records, sequences, state = (folder / name for name in ("log", "jsonl", "seq", "state"))
+    log.write_text(Traffic(START, 2).until(START + 20_000))
+    hits = ({"time": START + n, "remote_addr": f"192.0.2.{n % 9}", "url": f"/{n % 4}"} for n in range(99))
+    records.write_text("".join(json.dumps(hit) + "\n" for hit in hits))
+    sequences.write_text("a b c\nd e\n" * 50)
+    rehearse(Settings())
+    for _new_and_then_restored in range(2):
+        clickflock("replay", log, "--state", state)
+    clickflock("score", log, "--state", state)
+    clickflock("parse", records)
+    clickflock("replay", sequences, "--format", "sequences")
+    for variant in VARIANTS:
+        clickflock("replay", log, *(f"--set={setting}" for setting in variant))
+
+
+def missed() -> list[str]:
+    return sorted(
+        f"{name}.{key}"
+        for name, module in sys.modules.items()
+        if name.startswith("clickflock.")
+        for key, value in vars(module).items()
+        if hasattr(value, "py_func") and value.__module__ == name
+        if value.stats.cache_path and not value.signatures
+    )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        exercise(Path(scratch))
+    print("Left to compile on first use:", ", ".join(missed()) or "nothing")
