@@ -84,7 +84,8 @@ PROBE = 16  # a refused request for something that only scanners look for
 BACK_DOOR = 32  # a view of the login page of a site's administration
 LOGIN_TRY = 64  # a POST to a login page that was not redirected
 LOGIN_OK = 128  # one that was
-SIGNS = 8
+COMMENT = 256  # a POST of a comment
+SIGNS = 9
 
 HIT = np.dtype(
     [
@@ -100,7 +101,7 @@ HIT = np.dtype(
 )
 """A page view, or another request that says something about its visitor."""
 
-ROBOTS = (None, "robots_txt", "scanning", "login_hammering", "rate", "regularity")
+ROBOTS = (None, "robots_txt", "scanning", "login_hammering", "rate", "regularity", "comment_spam")
 CLOSINGS = ("timeout", "end_of_input", "page_limit", "capacity")
 
 SESSION = np.dtype(

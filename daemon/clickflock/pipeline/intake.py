@@ -13,7 +13,7 @@ from clickflock.settings import Settings
 
 class Intake:
     def __init__(self, settings: Settings, key: bytes, not_before: int = 0) -> None:
-        self.parser = Parser(settings)
+        self.parser = Parser(Settings() if settings.reads_sequences else settings)
         self.cleaner = Cleaner(settings, key, not_before)
         self.clocks = Clocks(settings.sessions)
         self.on_requests: Callable[[Requests, Bytes], None] | None = None

@@ -81,4 +81,4 @@ def _members(published: Published, name: str, counts: Counter[int]) -> list[Stat
     members = [
         {"id": id, "name": n, "sessions": counts[id]} for id, n in zip(model.ids, model.names, strict=True)
     ]
-    return sorted(members, key=lambda cluster: -counts[cluster["id"]])  # type: ignore[index]
+    return sorted(members, key=lambda cluster: -counts[cluster["id"]])

@@ -4,11 +4,9 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from clickflock.errors import UserError
-from clickflock.models.learner import Learner
 from clickflock.pipeline.cutter import Cutter
 from clickflock.pipeline.modeller import Modeller
 from clickflock.settings import Settings
-from clickflock.settings.state import StateSettings
 from clickflock.state.snapshots import Snapshots
 
 
@@ -40,8 +38,3 @@ def open_stored(given: Settings, needs_key: bool = False) -> Stored:
         modeller.learn(sessions)
     modeller.finish()
     return Stored(given.over(state["settings"]), key, cutter, modeller)
-
-
-def stored_learner(url: str) -> Learner:
-    storage = Settings().state.storage
-    return open_stored(Settings(state=StateSettings(url=url, storage=storage))).modeller.learner

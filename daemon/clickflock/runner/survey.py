@@ -31,7 +31,7 @@ class _Drops:
             visitors = self._cleaner.visitors(requests.data, requests.spans).tolist()
             rows = zip(drops.tolist(), requests.texts(PATH), visitors, strict=True)
             self._requests.update(row for row in rows if row[0])
-            self._seen += np.count_nonzero(drops)
+            self._seen += int(np.count_nonzero(drops))
 
     def top(self, reason: str) -> list[str]:
         counts, visitors = Counter[str](), defaultdict(set)
@@ -63,6 +63,6 @@ def survey(specs: list[str], settings: Settings, progress: Progress | None = Non
         rows.append({"name": name, "share": share, "pages": int(own.sum()), "top_pages": list(shown)[:_TOP]})
     dropped = cutter.totals().dropped.items()
     return {
-        "categories": sorted(rows, key=lambda row: -row["share"]),  # type: ignore[operator]
+        "categories": sorted(rows, key=lambda row: -row["share"]),
         "drops": [{"reason": why, "lines": lines, "top_pages": drops.top(why)} for why, lines in dropped],
     }

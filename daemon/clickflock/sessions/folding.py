@@ -3,7 +3,7 @@
 import numpy as np
 
 from clickflock.book import MAX_TEXT
-from clickflock.compiled import Bytes, inline, subroutine
+from clickflock.compiled import Bytes, Ints, inline, subroutine
 from clickflock.compiled.ascii import (
     AMPERSAND,
     DOT,
@@ -15,6 +15,7 @@ from clickflock.compiled.ascii import (
     append,
     append_code,
     code,
+    is_among,
     is_digit,
     is_letter,
     lower_code,
@@ -30,10 +31,14 @@ _AT, _SEMICOLON, _HASH = b"@;#"
 _ESCAPED_AT, _ESCAPED_QUESTION = code("%40"), code("%3f")
 
 
-def _codes(words: str) -> np.ndarray:
+def _codes(words: str) -> Ints:
     return np.array([code(word[-7:]) for word in words.split()])
 
 
+_MONTHS = _codes(
+    "january februar march april may june july august septemb october novembe decembe "
+    "jan feb mar apr jun jul aug sep oct nov dec"
+)
 # These are compared with the last seven letters of the segment before.
 _BEFORE_YEAR = _codes("blog news archive archives posts post articles events press releases uploads year")
 _BEFORE_SECRET = _codes(
@@ -42,15 +47,12 @@ _BEFORE_SECRET = _codes(
 
 
 @inline
-def _follows(data: Bytes, start: int, first: int, words: np.ndarray) -> bool:
+def _follows(data: Bytes, start: int, first: int, words: Ints) -> bool:
     """Is the segment before the one at `start` one of these words?"""
     at = start - 1
     while at > max(first, start - 8) and data[at - 1] != SLASH:
         at -= 1
-    before, found = lower_code(data, at, start - 1), False
-    for word in words:
-        found |= word == before
-    return found
+    return is_among(lower_code(data, at, start - 1), words)
 
 
 @inline
@@ -66,6 +68,7 @@ def _is_year(data: Bytes, start: int, stop: int, first: int, last: int) -> bool:
         return False
     following = find(data, SLASH, stop + 1, last)
     is_month = 1 < following - stop <= 3 and skip_digits(data, stop + 1, following) == following
+    is_month = is_month or is_among(lower_code(data, stop + 1, min(following, stop + 8)), _MONTHS)
     is_slug = find(data, HYPHEN, stop + 1, following) < following
     return start == first + 1 or is_month or is_slug or _follows(data, start, first, _BEFORE_YEAR)
 
@@ -90,7 +93,9 @@ def is_random(data: Bytes, start: int, stop: int) -> bool:
         return True
     if size < 16:
         return size >= 6 and digits > 0 and changes >= 3 and not hyphens
-    if hyphens == 0 and (size >= 48 or (longest >= 8 and changes == 0)):
+    if hyphens == 0 and (
+        size >= 48 or longest >= 8 or (size >= 20 and digits and capitals + changes > size // 2)
+    ):
         return True
     return 6 * changes >= size + 4 * hyphens and (digits > 0 or 2 * (changes + capitals) >= size - 2)
 

@@ -56,11 +56,11 @@ class Merger:
         if more:
             self.expect([stream])
 
-    def pull(self, everything: bool = False) -> Records:
-        """The hits whose turn has come."""
+    def pull(self, everything: bool = False, promptly: bool = False) -> Records:
+        """The hits whose turn has come. Unless asked for `promptly`, they may be left for a later call."""
         laggard = None if everything else self.laggard
         # Waiting for the pool to grow by half keeps the cost of a hit constant, however many are held.
-        if not self._hits or (laggard is not None and 2 * self._fresh < self._held):
+        if not self._hits or (laggard is not None and not promptly and 2 * self._fresh < self._held):
             return np.empty(0, HIT)
         if len(self._hits) == 1 and self._held == 0 and laggard in (None, self._hits[0]["stream"][0]):
             self._fresh, self._places = 0, []

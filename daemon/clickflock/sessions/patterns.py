@@ -6,7 +6,7 @@ from crawleruseragents import CRAWLER_USER_AGENTS_DATA
 
 CRAWLER = 1
 HEALTH, MAYBE_HEALTH, BACKGROUND, FEED, MAYBE_FEED, IGNORED = (1 << bit for bit in range(6))
-ROBOT_RULES, BAIT, LOGIN, ADMIN_LOGIN, SCRIPT = (1 << bit for bit in range(6, 11))
+ROBOT_RULES, BAIT, LOGIN, ADMIN_LOGIN, SCRIPT, COMMENTS = (1 << bit for bit in range(6, 12))
 
 # Programs that say what they are without being on the list. Cubot makes phones.
 _UNLISTED = (
@@ -25,11 +25,13 @@ def agent_patterns(robots: bool) -> dict[int, str]:
 def path_patterns(ignore: tuple[str, ...]) -> dict[int, str]:
     """A MAYBE path is a page when a browser asks for it: a news site has a /health section."""
     patterns = {
-        HEALTH: r"/(?:healthz|readyz|livez|_health|health[-_]?check\w*|server-status|(?:nginx|stub)_status)/?$"
+        HEALTH: r"/(?:healthz|readyz|livez|_health|health[-_]?check\w*)/?$|^/(?:server|nginx|stub)[-_]status$"
         r"|/(?:actuator|api(?:/v\d+)?|-)/(?:health\w*|ready|ping|status)\b|^/ping/?$",
-        MAYBE_HEALTH: r"^/(?:health|status|ready|live|alive|up|metrics)/?$",
-        BACKGROUND: r"/(?:admin-ajax|wp-cron|cron)\.php$|/(?:wp-json|socket\.io|sockjs|signalr|cdn-cgi)(?:/|$)"
-        r"|^/(?:\.well-known|_next/(?:data|image|static)|_vercel)/|/(?:heartbeat|keep-?alive|beacon|csp-report)\b"
+        MAYBE_HEALTH: r"^/(?:health|status|ready|live|alive|up|metrics)$",
+        BACKGROUND: r"/(?:admin-ajax|wp-cron|cron|load-scripts|load-styles)\.php$|^/cron/?$"
+        r"|/(?:wp-json|socket\.io|sockjs|signalr|cdn-cgi)(?:/|$)"
+        r"|^/(?:\.well-known|_next/(?:data|image|static)|_vercel)/"
+        r"|/(?:heartbeat|keep-?alive|beacon|csp-report)\b"
         r"|\.webmanifest$|/(?:long-?poll|polling)(?:/|$)|^/(?:poll|collect)/?$"
         r"|/(?:api|ajax)/(?:.*/)?(?:poll|notifications|unread|presence|telemetry|metrics)\b",
         FEED: r"/(?:feed/|(?:rss2?|atom)/?)$",
@@ -39,6 +41,7 @@ def path_patterns(ignore: tuple[str, ...]) -> dict[int, str]:
         r"|/(?:cgi-bin|actuator|vendor/phpunit)/|\.\./",
         LOGIN: r"/(?:log-?[io]n|sign[-_]?in|wp-login|xmlrpc)(?:\.\w+)?/?$|^/administrator/",
         ADMIN_LOGIN: r"/(?:wp-login|xmlrpc)\.php$|^/administrator/(?:index\.php)?$",
+        COMMENTS: r"/wp-comments-post\.php$",
         SCRIPT: r"^/$|\.(?:php|aspx?|jsp|cgi|pl|do|cfm|action)$",
     }
     patterns = {flag: f"(?i:{pattern})" for flag, pattern in patterns.items()}
@@ -49,6 +52,7 @@ def path_patterns(ignore: tuple[str, ...]) -> dict[int, str]:
 
 ASSETS = (
     "css js mjs map wasm json xml xsl ico gif jpg jpeg png webp avif svg svgz bmp tif tiff xbm "
-    "heic woff woff2 ttf otf eot mp3 mp4 m4a m4s m4v mpg mpeg mov avi webm ogg ogv wav flv swf m3u8 vtt cur"
+    "heic woff woff2 ttf otf eot mp3 mp4 m4a m4s m4v mpg mpeg mov avi webm ogg ogv wav flv swf m3u8 vtt cur "
+    "jpe htc"
 )
 """Extensions of static assets. Documents and archives are pages, since people choose to open them."""

@@ -3,15 +3,13 @@
 Fetching no assets is not a sign: behind a CDN, people fetch none from the site either.
 """
 
-from numpy.typing import NDArray
-
 from clickflock import batches as b
-from clickflock.compiled import Ints, inline, subroutine
+from clickflock.compiled import Ints, Records, inline, subroutine
 
-_ROBOTS_TXT, _SCANNING, _HAMMERING, _RATE, _REGULARITY = range(1, len(b.ROBOTS))
-ERRORS, _REFUSALS, _RULE_READS, _PROBES, _BACK_DOORS, _TRIES, _LOGINS = (
+_ROBOTS_TXT, _SCANNING, _HAMMERING, _RATE, _REGULARITY, _SPAM = range(1, len(b.ROBOTS))
+ERRORS, _REFUSALS, _RULE_READS, _PROBES, _BACK_DOORS, _TRIES, _LOGINS, _COMMENTS = (
     sign.bit_length() - 1
-    for sign in (b.ERROR, b.REFUSED, b.ROBOTS_TXT, b.PROBE, b.BACK_DOOR, b.LOGIN_TRY, b.LOGIN_OK)
+    for sign in (b.ERROR, b.REFUSED, b.ROBOTS_TXT, b.PROBE, b.BACK_DOOR, b.LOGIN_TRY, b.LOGIN_OK, b.COMMENT)
 )
 _MINUTE = 60_000
 
@@ -31,16 +29,30 @@ def _is_regular(times: Ints, pages: Ints) -> bool:
     return steady >= 0.7 * (views - 2) and (repeats >= 0.8 * (views - 2) or views >= 200)
 
 
+@inline
+def _is_too_fast(times: Ints, pages: Ints) -> bool:
+    """Is there too little time to read so many pages, or is one page fetched again and again at once?"""
+    views, pace, varied = len(times), (times[-1] - times[0]) / len(times), False
+    for page in pages:
+        varied |= page != pages[0]
+    if views >= 3 and not varied and pace < 1000:
+        return True
+    return bool(views >= 1000 or (views >= 200 and pace < 6000) or (views >= 40 and pace < 500))
+
+
 @subroutine
-def verdict(signs: NDArray, times: Ints, pages: Ints) -> int:  # type: ignore[type-arg]
+def verdict(signs: Records, times: Ints, pages: Ints) -> int:
     """An index into ROBOTS. `signs` counts the session's hits by the bit of each sign."""
     views, tries = len(times), signs[_TRIES]
     if signs[_RULE_READS]:
         return _ROBOTS_TXT
-    if tries >= 20 or (signs[_LOGINS] == 0 and (tries >= max(6, views / 3) or signs[_BACK_DOORS] == views)):
+    only_knocks = tries >= max(6, views / 3) or signs[_BACK_DOORS] >= views / 2
+    if tries >= 20 or (only_knocks and signs[_LOGINS] == 0):
         return _HAMMERING
     if signs[_PROBES] >= max(2, views / 2) or signs[_REFUSALS] >= max(10, 2 * views):
         return _SCANNING
-    if views >= 1000 or (views >= 40 and times[-1] - times[0] < views * (500 if views < 100 else 2000)):
+    if signs[_COMMENTS] and times[-1] - times[0] < 15_000:
+        return _SPAM
+    if _is_too_fast(times, pages):
         return _RATE
     return _REGULARITY if _is_regular(times, pages) else 0

@@ -18,6 +18,7 @@ from clickflock.compiled.ascii import (
     UNDERSCORE,
     append,
     code,
+    is_among,
     is_digit,
     is_letter,
     lower_code,
@@ -34,15 +35,13 @@ MAX_PAIRS, _MAX_KEPT, _MAX_WORD = 12, 3, 32
 _MIN_VIEWS, _MIN_SHARE = 30, 0.4
 _MIN_VISITORS, _MAX_VALUES, _USES_PER_VALUE = 5, 64, 4
 USED, VIEWS = range(2)
-# The first seven letters of keys that name a visitor, a campaign or what somebody typed.
-_NEVER = np.array(
-    [
-        code(key[:7])
-        for key in "q s k query search keyword term text ref referrer source from campaign fbclid gclid lang "  # noqa: SIM905
-        "language locale hl token key apikey api_key auth code sid session phpsessid user username name email "
-        "pass password secret sig v ver t ts _ start limit offset sort order redirect return".split()
-    ]
+# Keys that name a visitor, a campaign or what somebody typed.
+_PERSONAL = (
+    "q s k query search keyword term text ref referrer source from campaign fbclid gclid lang language "
+    "locale hl token key apikey api_key auth code sid session phpsessid user username name email pass "
+    "password secret sig v ver t ts _ start limit offset sort order redirect return"
 )
+_NEVER = np.array([code(key[:7]) for key in _PERSONAL.split()])
 _UTM = code("utm_")
 
 
@@ -71,10 +70,9 @@ def _is_plain(data: Bytes, start: int, stop: int) -> bool:
 
 @inline
 def _may_route(data: Bytes, start: int, stop: int) -> bool:
-    name, allowed = lower_code(data, start, min(stop, start + 7)), _is_plain(data, start, stop)
-    for never in _NEVER:
-        allowed &= name != never
-    return allowed and lower_code(data, start, min(stop, start + 4)) != _UTM
+    is_campaign = lower_code(data, start, min(stop, start + 4)) == _UTM
+    is_personal = is_among(lower_code(data, start, min(stop, start + 7)), _NEVER)
+    return not (is_campaign or is_personal) and _is_plain(data, start, stop)
 
 
 @inline

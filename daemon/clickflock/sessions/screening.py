@@ -7,7 +7,7 @@ import numpy as np
 from clickflock import batches as b
 from clickflock.book import enter
 from clickflock.compiled import Bytes, Int32s, Ints, Records, inline, kernel
-from clickflock.compiled.ascii import COLON, DOT, EQUALS, SLASH, code, is_letter, lower_code
+from clickflock.compiled.ascii import COLON, DOT, EQUALS, SLASH, code, is_among, is_letter, lower_code
 from clickflock.compiled.hashing import hash_span
 from clickflock.compiled.memory import find
 from clickflock.compiled.tables import locate
@@ -89,10 +89,7 @@ def _host(data: Bytes, spans: Int32s, i: int, out: Bytes) -> int:
 def _is_wanted(data: Bytes, spans: Int32s, i: int, hosts: Ints, scratch: Bytes) -> bool:
     if len(hosts) == 0 or not _has(spans, i, b.HOST):
         return True
-    host, wanted = hash_span(scratch, 1, _host(data, spans, i, scratch)), False
-    for kept in hosts:
-        wanted |= kept == host
-    return wanted
+    return is_among(hash_span(scratch, 1, _host(data, spans, i, scratch)), hosts)
 
 
 @kernel
@@ -107,7 +104,7 @@ def screen(
     drops: Bytes,
     texts: Int32s,
 ) -> None:
-    """Drop what needs no pattern, and put the cache rows of each other request's agent and path in `texts`."""
+    """Drop what needs no pattern. For the rest, put the cache rows of the agent and path in `texts`."""
     for i in range(len(time)):
         start, stop = _span(spans, i, b.PATH)
         if time[i] < policy.not_before:
@@ -159,7 +156,7 @@ def _signs(drop: int, method: int, status: int, path: int) -> int:
         signs |= b.ERROR if status >= 500 else b.ERROR | b.REFUSED | (b.PROBE if path & p.BAIT else 0)
     if method == _POST and path & p.LOGIN and status < 500:
         signs |= b.LOGIN_OK if 302 <= status <= 303 else b.LOGIN_TRY
-    return signs
+    return signs | b.COMMENT if method == _POST and path & p.COMMENTS else signs
 
 
 @inline

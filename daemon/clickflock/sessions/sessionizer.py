@@ -40,7 +40,8 @@ class Sessionizer:
 
     def advance(self, clock: int = 0) -> Iterable[Sessions]:
         """Take in the hits whose turn has come, and close what their clocks or `clock` have passed."""
-        yield from map(self._count, self.table.add(self.merger.pull(clock == FOREVER), self.book))
+        hits = self.merger.pull(everything=clock == FOREVER, promptly=clock > 0)
+        yield from map(self._count, self.table.add(hits, self.book))
         if clock:
             yield from map(self._count, self.table.advance(clock, self.book))
 
@@ -55,6 +56,9 @@ class Sessionizer:
         self._recent.append(closed)
         while len(self._recent) > 1 and sum(len(batch.pages) for batch in self._recent) > _RECENT_VIEWS:
             self._recent.popleft()
+
+    def remembered(self) -> Sessions:
+        return Sessions.joined(list(self._recent))
 
     @property
     def untidy(self) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clickflock.batches import CLOSINGS, SIGNS, VIEW
-from clickflock.compiled import Ints, Records, inline, kernel
+from clickflock.compiled import Ints, Record, Records, inline, kernel
 from clickflock.compiled.heap import pop, push
 from clickflock.compiled.tables import locate, remove
 from clickflock.sessions.clock import DAY
@@ -27,7 +27,7 @@ SLOT = np.dtype(
         ("tail", "i4"),
         ("views", "i4"),
         ("next", "i4"),
-        ("late", "i4"),
+        ("late", "u2"),
         ("signs", "u2", (SIGNS,)),
     ]
 )
@@ -69,7 +69,7 @@ class Closed(NamedTuple):
 
 
 @inline
-def _read(slot: Records, views: Records, pages: Ints, times: Ints, streams: Ints) -> int:
+def _read(slot: Record, views: Records, pages: Ints, times: Ints, streams: Ints) -> int:
     """Write a slot's views in order of time, stream and arrival. Return the view that arrived first."""
     view = first = slot["tail"]
     for at in range(slot["views"] - 1, -1, -1):
@@ -83,7 +83,7 @@ def _read(slot: Records, views: Records, pages: Ints, times: Ints, streams: Ints
 
 
 @inline
-def _describe(slot: Records, views: Records, closing: int, out: Closed, index: int) -> int:
+def _describe(slot: Record, views: Records, closing: int, out: Closed, index: int) -> int:
     """Write a slot as session `index` of `out`. Return the view that arrived first."""
     start = out.offsets[index]
     stop = out.offsets[index + 1] = start + slot["views"]
@@ -181,7 +181,7 @@ def _new_slot(pools: Pools, row: int, visitor: int, time: int, deadline: int) ->
 
 
 @inline
-def _join(pools: Pools, kept: Records, index: int) -> None:
+def _join(pools: Pools, kept: Record, index: int) -> None:
     """Move slot `index` into another, which has views if it has."""
     gone = pools.slots[index]
     for bit in range(SIGNS):
@@ -208,7 +208,7 @@ def _join(pools: Pools, kept: Records, index: int) -> None:
 
 
 @inline
-def _slot_for(pools: Pools, limits: Limits, hit: Records, deadline: int) -> int:
+def _slot_for(pools: Pools, limits: Limits, hit: Record, deadline: int) -> int:
     """The visitor's slot within a timeout of the hit. A view joins all such slots into one."""
     slots, time = pools.slots, hit["time"]
     row = locate(pools.visitors, hit["visitor"])
@@ -231,7 +231,7 @@ def _slot_for(pools: Pools, limits: Limits, hit: Records, deadline: int) -> int:
 
 
 @inline
-def _add_view(pools: Pools, slot: Records, hit: Records) -> None:
+def _add_view(pools: Pools, slot: Record, hit: Record) -> None:
     n, view, time = pools.n, pools.n[FREE_VIEW], hit["time"]
     if view:
         n[FREE_VIEW] = pools.views[view]["before"]

@@ -6,11 +6,12 @@ from ipaddress import IPv4Network, IPv6Network, ip_network
 import numpy as np
 
 from clickflock.compiled import Bytes, Ints, inline, subroutine
-from clickflock.compiled.ascii import COLON, DOT, is_digit, number, skip_digits
+from clickflock.compiled.ascii import COLON, DOT, code, is_digit, lower_code, number, skip_digits
 from clickflock.compiled.memory import find
 
 _PRIVATE = "10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 127.0.0.0/8 169.254.0.0/16 100.64.0.0/10 ::1/128 fc00::/7"
 _COMMA, _SPACE, _PLUS, _OPEN, _CLOSE = b", +[]"
+_SOCKET = code("unix:")
 _MAPPED = 0xFFFF << 32
 
 
@@ -57,8 +58,8 @@ def _ipv6(data: Bytes, start: int, stop: int) -> tuple[int, int]:
 
 @inline
 def _is_trusted(data: Bytes, start: int, stop: int, networks: Ints) -> bool:
-    if start == stop or data[start] == 117:  # no peer, or one on a `unix:` socket
-        return stop - start <= 5
+    if start == stop or lower_code(data, start, stop) == _SOCKET:
+        return True
     short = _ipv4(data, start, stop)
     high, low = (0, _MAPPED | short) if short >= 0 else _ipv6(data, start, stop)
     for i in range(len(networks)):

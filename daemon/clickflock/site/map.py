@@ -101,7 +101,9 @@ class SiteMap:
         pages, counts = np.array(self.pages["key"]), self.pages["count"]
         renumbered = np.array([new.names.index(name) if name in new.names else -1 for name in old.names])
         moved = renumbered[old.encode(pages, self.book)] != new.encode(pages, self.book)
-        return bool(counts[moved].sum() > _WORTH_CHANGING * counts.sum())
+        # A section that has only just appeared is small beside the history, but not beside the present.
+        risen = counts[moved & (self.pages["minor"] == 1)].sum()
+        return bool(counts[moved].sum() > _WORTH_CHANGING * counts.sum() or risen > 2 * self._least)
 
     def _begin_period(self) -> None:
         pages, sessions = self.pages, self._totals[SESSIONS]

@@ -13,8 +13,9 @@ from clickflock.site.tree import IS_PAGE, KEY, START, STICKINESS, STOP, Tree
 
 _MOST_PAGES = 20_000
 _EMPTY_WORDS = frozenset(
-    "about after all and are asp aspx but can date for from has have how htm html into its jsp new not "  # noqa: SIM905
-    "one out part php shtml slug that the this use using was what when who why will with you your".split()
+    "about after all and are asp aspx but can date day for from has have how htm html into its jsp new not "  # noqa: SIM905
+    "one out part pdf php shtml slug that the this txt use "
+    "using was what when who why will with you your".split()
 )
 
 
