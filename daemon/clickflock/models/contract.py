@@ -142,7 +142,7 @@ class Model(ABC):
         claims: Floats = (self.assess(sample).labels[:, None] == np.arange(len(self))) * 1.0
         return claims
 
-    def apart(self, cluster: int) -> Self | None:
+    def apart(self, cluster: int, members: Coded) -> Self | None:
         """Two clusters, if this one holds behaviours so unrelated that they should part even for no gain."""
         return None
 

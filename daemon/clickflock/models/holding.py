@@ -20,7 +20,7 @@ class Holding:
         return self._sessions
 
     def fill(self, sessions: Sessions, people: int) -> tuple[int, bool]:
-        """Take sessions from the front until this many people are held. Returns how many, and if that fills it."""
+        """Take sessions from the front until this many people are held. Returns (how many, whether full)."""
         so_far = np.cumsum(sessions.rows["robot"] == 0)
         last = min(
             int(np.searchsorted(so_far, people - self._people)),

@@ -1,5 +1,6 @@
 """Learns the site map and every enabled model from closed sessions."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -18,9 +19,11 @@ from clickflock.settings import Settings
 from clickflock.site.map import SiteMap
 
 WARM_UP = 20_000
-"""People's sessions in the first batch. A model that was fitted to fewer is refitted when they have doubled."""
+"""People's sessions in the first batch. A model fitted to fewer is refitted when they have doubled."""
+_LONGEST_WARM_UP = 100_000
+"""Above 24 clusters it grows to this, or they would settle on the quirks of too few sessions."""
 BATCH = 2_000
-ENOUGH = 30
+ENOUGH = 50
 """Sessions for a first fit."""
 _PROBE = 400
 _SHORTEST_HALF_LIFE = 2_000
@@ -42,6 +45,8 @@ class Learner:
         self._lives: dict[str, Life] = {name: Life(name, settings) for name in settings.models.enabled}
         self._next_ids: dict[str, int] = {}
         """Outlive a family that is switched off, so that its ids are never reused."""
+        count = 0 if settings.models.clusters == "auto" else settings.models.clusters
+        self._warm_up = min(WARM_UP + 5_000 * max(count - 24, 0), _LONGEST_WARM_UP)
         self._seen = 0
         """People's sessions learned."""
         self._fitted_at = 0
@@ -53,7 +58,7 @@ class Learner:
         """Take closed sessions in closing order, and return the batches that they complete."""
         batches, done = [], 0
         while done < len(sessions):
-            wanted = BATCH if self._fitted_at else WARM_UP - self._seen
+            wanted = BATCH if self._fitted_at else self._warm_up - self._seen
             taken, full = self._holding.fill(sessions[done : done + 4 * wanted], wanted)
             done += taken
             if full:
@@ -64,7 +69,7 @@ class Learner:
         """Learn what is held without waiting for a full batch, since the log is live and time is to spare."""
         if not len(self._holding):
             return []
-        return [self._learn_held(ENOUGH)]
+        return [self._learn_held(ENOUGH, live=True)]
 
     def finish(self) -> list[Labelled]:
         """The input has ended: learn what is held. A given number of clusters is fitted to however few."""
@@ -85,7 +90,7 @@ class Learner:
         life.version += 1
         self._publish()
 
-    def _learn_held(self, enough: int) -> Labelled:
+    def _learn_held(self, enough: int, live: bool = False) -> Labelled:
         sessions = self._holding.release()
         humans = people(sessions)
         if not len(humans):
@@ -96,10 +101,11 @@ class Learner:
         categories = self.site.categories
         codes = categories.encode(sessions.pages, sessions.book)
         own = codes if humans is sessions else codes[np.repeat(sessions.rows["robot"] == 0, sessions.lengths)]
-        self._learn_batch(Coded.of(humans, own, len(categories)), int(np.median(humans.rows["end"])))
+        batch = Coded.of(humans, own, len(categories))
+        self._learn_batch(batch, int(np.median(humans.rows["end"])))
         if self._seen >= enough and self._fitted_at < WARM_UP and self._seen >= 2 * self._fitted_at:
-            self._fit()
-        elif due := [life for life in self._lives.values() if self._fitted_at and life.watch.due]:
+            self._fit(batch if len(batch) > WARM_UP else None)
+        elif due := [life for life in self._lives.values() if self._fitted_at and life.watch.due(live)]:
             occasion = self._occasion()
             for life in due:
                 life.review(occasion)
@@ -119,8 +125,8 @@ class Learner:
         for life in self._lives.values():
             life.learn(batch, probe, keep if time else 1.0, keep)
 
-    def _fit(self) -> None:
-        self._fitted_at, occasion = self._seen, self._occasion()
+    def _fit(self, first_batch: Coded | None = None) -> None:
+        self._fitted_at, occasion = self._seen, replace(self._occasion(), first_batch=first_batch)
         for life in self._lives.values():
             life.fit(occasion)
 

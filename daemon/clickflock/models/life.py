@@ -14,12 +14,13 @@ from clickflock.models.contract import Assessment, Model, family
 from clickflock.models.lineage import succession
 from clickflock.models.profiles import profiles
 from clickflock.models.roster import Roster
+from clickflock.models.sample import LONGEST
 from clickflock.models.search import Search
 from clickflock.models.watch import Watch
 from clickflock.settings import Settings
 
-_CLEAR, _DECISIVE = 0.02, 0.1
-"""Bits per size. Clusters that beat a single one decisively need no comparison with plain ones."""
+_CLEAR, _ONE_PAGE = 0.02, 0.5
+"""Bits a step by which one model must beat another: always, and more if every visit were one page long."""
 
 
 @dataclass(frozen=True)
@@ -32,13 +33,21 @@ class Occasion:
     """Goes into the lineage."""
     random: Callable[[], Generator]
     """Starts the same stream each time, so that no family's result depends on another's being enabled."""
+    first_batch: Coded | None = None
+    """If it is larger than the sample, a model that learns from the whole stream starts from it."""
 
     @cached_property
     def _by_categories(self) -> Coded:
         return _by_length(self.sample.distinct())
 
+    def sessions(self, model: Model | type[Model]) -> Coded:
+        return self.first_batch if model.streams and self.first_batch is not None else self.sample
+
     def pooled(self, model: Model) -> Coded:
-        return _by_length(self.sample.distinct(by_pages=True)) if model.by_pages else self._by_categories
+        """Its sessions, with equal ones as one."""
+        if model.by_pages or self.sessions(model) is not self.sample:
+            return _by_length(self.sessions(model).distinct(model.by_pages))
+        return self._by_categories
 
 
 class Life:
@@ -65,7 +74,8 @@ class Life:
     def fit(self, occasion: Occasion) -> None:
         """Start afresh from the sample. Clusters that come out as before keep their ids."""
         rng, wanted = occasion.random(), self._settings.models.clusters
-        blank = family(self.name).blank(self._settings, occasion.sample, rng)
+        kind = family(self.name)
+        blank = kind.blank(self._settings, occasion.sessions(kind), rng)
         sample = occasion.pooled(blank)
         if wanted == "auto":
             model = blank.guessed(sample, self._settings.models.max_clusters, rng)
@@ -79,22 +89,21 @@ class Life:
                 found = self._or_plain(search, model, found)
             model = model if found is None else found.refined(sample, rng)
         self._adopt(model, occasion, inherit=False)
-        self.watch.reviewed(changed=True)
-        self.watch.cool_down = 0
+        self.watch.fitted()
 
     def _or_plain(self, search: Search, single: Model, found: Model | None) -> Model | None:
         """The family's plain clusters, if it has any, unless those that were found are convincing."""
         plain = single.plain(search.train, search.most)
         if plain is None:
             return found
-        if found is not None and search.beats(found, single.refined(search.train, search.rng), _DECISIVE):
-            return found
         plain = plain.refined(search.train, search.rng)
-        if found is not None and search.beats(found, plain, _CLEAR):
-            return found
-        if found is not None and _unrelated(found, search.test) and not search.beats(plain, found, _CLEAR):
-            return found
-        return plain
+        if found is not None and not search.beats(plain, found, _CLEAR):
+            # Of a one-page visit only the entry is known, so the more there are, the more must be gained.
+            margin = _CLEAR + _ONE_PAGE * (search.test.sum(search.test.lengths == 1) / search.test.total) ** 2
+            single = single.refined(search.train, search.rng)
+            if search.beats(found, single, margin) or _unrelated(found, search.test):
+                return found
+        return search.improved(plain) or plain
 
     def review(self, occasion: Occasion) -> None:
         """Make the moves that pay, and bring the names up to date."""
@@ -113,7 +122,8 @@ class Life:
 
     def recode(self, before: Coded, moved: Ints, occasion: Occasion) -> None:
         if self.model is not None:
-            self._describe(self.model.recoded(before, occasion.sample, moved), occasion)
+            seen = self._describe(self.model.recoded(before, occasion.sample, moved), occasion)
+            self.watch.expect(seen, len(self.model))
             self.watch.alarmed = True
 
     def _search(self, sample: Coded, rng: Generator, caution: float) -> Search | None:
@@ -127,23 +137,26 @@ class Life:
         )
 
     def _adopt(self, model: Model, occasion: Occasion, inherit: bool) -> None:
-        old, labels = self.model, model.assess(occasion.sample).labels
-        if old is None:
-            # Number the first clusters by size.
-            model = model.take(np.argsort(-occasion.sample.by_label(labels, len(model)), kind="stable"))
-        before = labels if old is None else old.assess(occasion.sample).labels
+        old, sample = self.model, occasion.sample
+        sizes = sample.by_label(model.assess(sample).labels, len(model))
+        count = np.count_nonzero(sizes) if self._settings.models.clusters == "auto" else len(model)
+        # Largest first, so that new ids are given in that order.
+        model = model.take(np.argsort(-sizes, kind="stable")[: max(count, 1)])
+        labels = model.assess(sample).labels
+        before = labels if old is None else old.assess(sample).labels
         change = succession(before, labels, len(self.roster.clusters), len(model))
         if inherit and old is not None:
             model = model.inheriting(old, change.unchanged, change.forebears[change.unchanged])
         self.roster = self.roster.succeeded(change, occasion.when)
-        self.sizes = self._sizes(self._describe(model, occasion))
+        seen = self._describe(model, occasion)
+        self.sizes = self._sizes(seen)
+        self.watch.expect(seen, len(model))
 
     def _describe(self, model: Model, occasion: Occasion) -> Assessment:
         seen = model.assess(occasion.sample)
         described = profiles(occasion.sample, seen.labels, len(model))
         self.model, self.roster = model, self.roster.described(model, described, occasion.categories)
         self.version += 1
-        self.watch.expect(seen, len(model))
         return seen
 
     def _sizes(self, seen: Assessment) -> Floats:
@@ -174,7 +187,7 @@ class Life:
 
 def _by_length(sample: Coded) -> Coded:
     """Kernels run about twice as fast when the processor can guess how long each session is."""
-    return sample.take(np.argsort(sample.lengths.astype(np.uint8), kind="stable"))
+    return sample.take(np.argsort(sample.lengths.astype(np.uint8), kind="stable"), LONGEST)
 
 
 def _unrelated(model: Model, sample: Coded) -> bool:

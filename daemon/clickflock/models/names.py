@@ -1,9 +1,8 @@
 """Names clusters by what sets them apart from the whole site: "pricing → signup"."""
 
 import re
-from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import count
+from itertools import count, groupby
 
 import numpy as np
 
@@ -11,9 +10,12 @@ from clickflock.compiled import Floats
 from clickflock.models.profiles import Profile
 from clickflock.site.categories import OTHER
 
-_LONGEST_LABEL = 28
-_INDEX = re.compile(r"(index|default|home)\.\w+|[*…]+|:\w+", re.IGNORECASE)
+_LONGEST_LABEL = 26
+_FILLER = re.compile(r"(index|default)\.\w+|\*|:\w+", re.IGNORECASE)
 _SUFFIX = re.compile(r"\.(s?html?|php|aspx?|jsp)$", re.IGNORECASE)
+_VAGUE = re.compile(r"html?|www|pages?|[\W\d_]*\w{0,2}[\W\d_]*", re.IGNORECASE)
+_COMMON = 0.35
+"""The share of a cluster's sessions that must view a category for the cluster to be named after it."""
 
 
 def generated(
@@ -42,26 +44,35 @@ def _options(profile: Profile, site: Floats, labels: list[str]) -> list[str]:
     """True names for a cluster, the best first."""
     if not profile.sessions:
         return ["no recent visits"]
-    viewed = profile.viewed
-    telling = viewed * np.log(1.2 * (viewed + 1e-3) / (site + 1e-3)) * viewed
-    ranked = [int(c) for c in np.argsort(-telling, kind="stable")[:3] if viewed[c] > 0]
-    ranked = ranked or [int(viewed.argmax())]
-    top, entry = ranked[0], int(profile.entered.argmax())
-    if viewed[top] < 0.35:
-        main = ", ".join(labels[c] for c in ranked[:2]) + (
-            " and others" if viewed[ranked[:2]].sum() < 0.8 else ""
-        )
-        options = [main]
+    viewed, entry = profile.viewed, int(profile.entered.argmax())
+    telling = viewed**2 * np.log(1.2 * (viewed + 1e-3) / (site + 1e-3))
+    order = [c for c in np.lexsort((-telling, viewed < _COMMON)).tolist() if viewed[c] > 0]
+    if telling[order[0]] <= 0:
+        order.sort(key=lambda c: -viewed[c])
+    top, *others = _once_each(order, labels)[:3]
+    main = labels[top]
+    if viewed[top] < _COMMON:
+        options = [main := "mixed: " + ", ".join(labels[c] for c in [top, *others[:1]])]
     else:
-        main = labels[top]
-        partners = [c for c in ranked[1:] if viewed[c] >= 0.35 and telling[c] > 0]
-        options = [_joined(profile, [top, c], labels) for c in partners]
+        options = [
+            _joined(profile, [top, c], labels) for c in others if viewed[c] >= _COMMON and telling[c] > 0
+        ]
+        if labels[entry] != main and profile.entered[entry] >= 0.6:
+            options.insert(0 if profile.entered[entry] > 0.95 else len(options), f"{labels[entry]} → {main}")
         options.append(f"{main} only" if profile.one_page_share >= 0.85 and viewed[top] >= 0.7 else main)
-        if entry != top and profile.entered[entry] >= 0.5:
-            options.insert(len(partners), f"{labels[entry]} → {main}")
-    options.append(f"{main}, {_length(profile)}")
-    options += [f"{main}, some {labels[c]}" for c in ranked[1:] if viewed[top] >= 0.35]
-    return list(dict.fromkeys(options))
+    return [
+        *dict.fromkeys(options),
+        f"{main}, {_length(profile)}",
+        *(f"{main}, some {labels[c]}" for c in others),
+    ]
+
+
+def _once_each(categories: list[int], labels: list[str]) -> list[int]:
+    """The first category with each label."""
+    firsts: dict[str, int] = {}
+    for category in categories:
+        firsts.setdefault(labels[category], category)
+    return list(firsts.values())
 
 
 def _joined(profile: Profile, pair: list[int], labels: list[str]) -> str:
@@ -77,34 +88,32 @@ def _length(profile: Profile) -> str:
 
 
 def short_labels(categories: Sequence[str]) -> list[str]:
-    """The last telling segment of each category, or as much more as tells it from the others."""
-    forms = [_forms(name) for name in categories]
-    labels = [form.pop(0) for form in forms]
-    for _ in range(3):
-        uses = Counter(labels)
-        labels = [
-            form.pop(0) if uses[label] > 1 and form else label
-            for label, form in zip(labels, forms, strict=True)
-        ]
+    """The end of each category's path, as long as it takes to tell it from the others.
+
+    A section and its index page get the same label, since to a reader they are the same place.
+    """
+    paths = [_segments(name) for name in categories]
+    labels = []
+    for path in paths:
+        depth = 2 if _VAGUE.fullmatch(path[-1]) else 1
+        while depth < len(path) and any(other != path and other[-depth:] == path[-depth:] for other in paths):
+            depth += 1
+        labels.append("/".join(map(_clipped, path[-depth:])))
     return labels
 
 
-def _forms(name: str) -> list[str]:
-    """Ways to write a category, the shortest first."""
-    if name == OTHER:
-        return ["other pages"]
-    if name == "/":
-        return ["home"]
+def _segments(name: str) -> list[str]:
+    """The parts of a category's name that say something."""
+    if name == OTHER or name == "/":
+        return ["home" if name == "/" else "other pages"]
     if not name.startswith("/"):
-        return [_clipped(name), name]
-    segments = [_SUFFIX.sub("", part) for part in name.split("/") if part and not _INDEX.fullmatch(part)]
-    if not segments:
         return [name]
-    star = "/*" if name.endswith("/*") else ""
-    depth = 1 if re.search(r"[^\W\d_]{3}", segments[-1]) else 2
-    last, longer = (_clipped("/".join(segments[-n:])) for n in (depth, depth + 1))
-    return [last, last + star, longer + star, name]
+    parts = (_SUFFIX.sub("", part).strip("*") for part in name.split("/") if not _FILLER.fullmatch(part))
+    return [part for part, _ in groupby(filter(None, parts))] or ["dated pages" if ":date" in name else name]
 
 
 def _clipped(text: str) -> str:
-    return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
+    """Cut after a whole word, where there is one."""
+    if len(text) <= _LONGEST_LABEL:
+        return text
+    return re.sub(r"(?<=.{8})[-_ ][^-_ ]*$", "", text[:_LONGEST_LABEL]) + "…"

@@ -50,12 +50,15 @@ def profile(members: Coded) -> Profile:
 
 
 def _typical_path(members: Coded) -> list[int]:
-    """A path of the median length that somebody walked: each step is the commonest among those still on it."""
+    """A walked path of up to the median length: each step is the commonest among those still on it."""
     lengths = np.minimum(members.lengths, _LONGEST_PATH)
     length = int(np.searchsorted(np.bincount(lengths, members.weights).cumsum(), members.total / 2, "right"))
     followers, path = np.flatnonzero(lengths >= length), []
     for position in range(length):
         codes = members.codes[members.offsets[followers] + position]
-        path.append(int(np.bincount(codes, members.weights[followers]).argmax()))
+        onward = np.bincount(codes, members.weights[followers])
+        if path and onward.max() < 2:
+            break
+        path.append(int(onward.argmax()))
         followers = followers[codes == path[-1]]
     return path

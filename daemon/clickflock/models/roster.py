@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from itertools import groupby
 from typing import Self
 
 from clickflock.batches import State
@@ -13,6 +14,8 @@ from clickflock.models.profiles import Profile
 
 MAX_LINEAGE = 200
 MAX_NAME = 80
+_SHOWN_STEPS = 5
+"""Of a typical path, once repeats are collapsed."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,7 @@ class Roster:
         given = [cluster.given_name for cluster in self.clusters if cluster.given_name]
         generated, clusters = names.generated(profiles, categories, earlier, given), []
         for k, (old, profile) in enumerate(zip(self.clusters, profiles, strict=True)):
-            path = [categories[c] for c in model.typical(k) or profile.path]
+            path = [categories[c] for c, _ in groupby(model.typical(k) or profile.path)][:_SHOWN_STEPS]
             summary = path, profile.mean_length, profile.one_page_share
             clusters.append(Cluster(old.id, generated[k], old.given_name, *summary))
         return replace(self, clusters=tuple(clusters))

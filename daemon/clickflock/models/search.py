@@ -18,6 +18,8 @@ _SIGNIFICANT = 2.5
 """Standard errors by which a gain must exceed 0."""
 _LEAST_SHARE = 0.005
 """Of the sessions, for a new cluster."""
+_LEAST_UNRELATED_SHARE = 0.02
+"""For one that needs no gain."""
 _FADED_SHARE = 0.001
 """A cluster with less is retired at any cost."""
 _WORST = 0.1
@@ -37,7 +39,7 @@ class Move(NamedTuple):
 
     @property
     def pays(self) -> bool:
-        return self.gain > max(self.price, _SIGNIFICANT * self.error)
+        return self.gain > max(self.price, _SIGNIFICANT * self.error) and self.share >= _LEAST_SHARE
 
 
 def applied(model: Model, removed: tuple[int, ...], added: list[Model | None]) -> Model:
@@ -71,8 +73,10 @@ class Trial:
         sizes += self.train.by_label(self.model.assess(self.train).labels, len(self.model))
         return sizes / (self.train.total + self.test.total)
 
-    def _fitted(self, claims: Floats, count: int) -> Model | None:
-        members = self.train.weighted(self.train.weights * claims).take(claims > 0.05)
+    def _members(self, claims: Floats) -> Coded:
+        return self.train.weighted(self.train.weights * claims).take(claims > 0.05)
+
+    def _fitted(self, members: Coded, count: int) -> Model | None:
         part = self.model.fitted(members, count, self.rng) if len(members) >= count else None
         return part if part is not None and len(part) == count else None
 
@@ -86,15 +90,18 @@ class Trial:
         share = test.by_label(after.labels, len(model))[kept:].min(initial=test.total) / test.total
         return Move(removed, added, test.sum(gains), sqrt(test.sum(gains * gains)), price, share)
 
-    def splits(self, clusters: list[int]) -> Iterator[Move]:
-        for cluster in clusters:
-            if (halves := self._fitted(self._claims[cluster], 2)) is not None:
-                yield self.judged((cluster,), halves)
-
-    def partings(self) -> Iterator[Move]:
-        for cluster in range(len(self.model)):
-            if (parts := self.model.apart(cluster)) is not None:
-                yield self.judged((cluster,), parts)
+    def splits(self, cluster: int) -> Iterator[Move]:
+        """The cluster's best way to split, if any is worth making."""
+        members = self._members(self._claims[cluster])
+        if len(members) and (parts := self.model.apart(cluster, members)) is not None:
+            move = self.judged((cluster,), parts)
+            if move.gain > -max(move.price, move.error) and move.share >= _LEAST_UNRELATED_SHARE:
+                yield move
+                return
+        if (halves := self._fitted(members, 2)) is not None and (
+            move := self.judged((cluster,), halves)
+        ).pays:
+            yield move
 
     def births(self) -> Iterator[Move]:
         seen = self.model.assess(self.train)
@@ -102,16 +109,17 @@ class Trial:
         before = np.cumsum(self.train.weights[order]) - self.train.weights[order]
         claims = np.zeros(len(order))
         claims[order[before < _WORST * self.train.total]] = 1
-        if (seed := self._fitted(claims, 1)) is not None:
-            born = self._fitted(self.model.joined(seed).claims(self.train)[:, -1], 1)
-            yield self.judged((), seed if born is None else born)
+        if (seed := self._fitted(self._members(claims), 1)) is not None:
+            born = self._fitted(self._members(self.model.joined(seed).claims(self.train)[:, -1]), 1)
+            if (move := self.judged((), seed if born is None else born)).pays:
+                yield move
 
     def merges(self) -> Iterator[Move]:
         """Of the clusters that are nearest to each other."""
         gaps = self.model.gaps(self.train) + np.diag(np.full(len(self.model), np.inf))
         pairs = {(min(a, b), max(a, b)) for a, b in enumerate(gaps.argmin(1).tolist()) if gaps[a, b] < np.inf}
         for a, b in sorted(pairs, key=lambda pair: (gaps[pair], pair))[: 2 + len(self.model) // 4]:
-            if (merged := self._fitted(self._claims[a] + self._claims[b], 1)) is not None:
+            if (merged := self._fitted(self._members(self._claims[a] + self._claims[b]), 1)) is not None:
                 yield self.judged((a, b), merged)
 
     def retirements(self) -> Iterator[Move]:
@@ -166,16 +174,10 @@ class Search:
 
     def _growing(self, trial: Trial) -> list[Move]:
         large = np.flatnonzero(trial.shares >= 2 * _LEAST_SHARE).tolist()
-        moves = [
-            move
-            for move in (*trial.splits(large), *trial.births())
-            if move.pays and move.share >= _LEAST_SHARE
-        ]
-        moves.sort(key=lambda move: -move.gain)
-        # A birth may have found the same sessions as a split.
-        moves = [move for move in moves if move.removed] if moves and moves[0].removed else moves[:1]
-        unrelated = (move for move in trial.partings() if move.share >= 4 * _LEAST_SHARE)
-        return [*moves, *(move for move in unrelated if move.gain > -move.price)]
+        splits = sorted((move for k in large for move in trial.splits(k)), key=lambda move: -move.gain)
+        # A birth may have found the same sessions as a split, so only one of the two kinds of move is made.
+        births = [move for move in trial.births() if not splits or move.gain > splits[0].gain]
+        return births or splits
 
     def _shrinking(self, trial: Trial) -> list[Move]:
         if trial.model.note or len(trial.model) == 1:

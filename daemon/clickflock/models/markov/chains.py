@@ -76,11 +76,11 @@ class Expected(NamedTuple):
     """[session, column]"""
 
 
-def padded(counts: Float32s | Floats) -> Float32s:
-    """[cell, cluster] as the kernels' [cell, column]."""
-    cells, clusters = counts.shape
-    wide = np.zeros((cells, max(1, -(-clusters // LANES)) * LANES), np.float32)
-    wide[:, :clusters] = counts
+def padded(*counts: Float32s | Floats) -> Float32s:
+    """One or more [cell, cluster], side by side, as the kernels' [cell, column]."""
+    clusters = sum(part.shape[1] for part in counts)
+    wide = np.zeros((len(counts[0]), max(1, -(-clusters // LANES)) * LANES), np.float32)
+    np.concatenate(counts, axis=1, out=wide[:, :clusters])
     return wide
 
 
@@ -192,6 +192,15 @@ class Chains:
             if abs(last - bits) <= _TOLERANCE * bits:
                 break
         return self.counted(np.maximum(counts, 0, out=counts)), bits
+
+    def take(self, clusters: Ints) -> "Chains":
+        counts = padded(self.counts[:, clusters])
+        return Chains(self.site, self.strength, counts, self.shares[clusters], self.entries[clusters])
+
+    def joined(self, other: "Chains") -> "Chains":
+        counts = padded(self.counts[:, : len(self)], other.counts[:, : len(other)])
+        shares, entries = np.append(self.shares, other.shares), np.append(self.entries, other.entries)
+        return Chains(self.site, self.strength, counts, shares, entries)
 
     def on(self, sample: Coded) -> "Chains":
         """With the prior of another sample."""

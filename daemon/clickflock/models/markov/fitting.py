@@ -1,11 +1,12 @@
 """Batch fits: where EM starts, and how strong the prior is."""
 
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 from numpy.random import Generator
 
-from clickflock.compiled import Floats, Ints
+from clickflock.compiled import Float32s, Floats, Ints
 from clickflock.models.coded import Coded
 from clickflock.models.markov.chains import ANY, Chains, Site, Strength, padded
 from clickflock.models.markov.regions import slowest_direction
@@ -59,13 +60,13 @@ def quick(base: Chains, sample: Coded, entries: Ints, rng: Generator, starts: in
     return min(fits, key=lambda fit: fit[1])[0]
 
 
-def by_entry(base: Chains, sample: Coded, firsts: Ints, tied: bool) -> Chains:
-    """A cluster for the sessions that begin in each of these categories, and one for any others."""
+def by_entry(base: Chains, sample: Coded, firsts: Ints) -> Chains:
+    """A cluster tied to each of these first categories, and one for any others."""
     members = sample.codes[sample.offsets[:-1], None] == firsts
     entries, others = firsts, ~members.any(1)
     if others.any():
         members, entries = np.column_stack((members, others)), np.append(firsts, ANY)
-    return _unfitted(base, entries if tied else np.full(len(entries), ANY)).assigned(sample, members * 1.0)
+    return _unfitted(base, entries).assigned(sample, members * 1.0)
 
 
 def tuned(chains: Chains, sample: Coded, rng: Generator) -> Chains:
@@ -86,24 +87,38 @@ def tuned(chains: Chains, sample: Coded, rng: Generator) -> Chains:
 
 
 def thorough(base: Chains, sample: Coded, entries: Ints, rng: Generator) -> Chains:
-    """The best of many starts, with a tuned prior, run to convergence.
-
-    Random starts are unsteady on few sessions, so a start by first category wins unless it predicts held-out
-    sessions clearly worse.
-    """
-    train, test = sample.halves(rng)
-    if len(entries) == 1 or len(train) < len(entries) or not len(test):
-        return _occupied(quick(base, sample, entries, rng, _STARTS, 30), sample)
-    chains = tuned(quick(base.on(train), train, entries, rng, _STARTS, 8), train, rng)
-    firsts = first_counts(train)
-    if entries.max() == ANY and np.count_nonzero(firsts) >= len(entries) and base.site.order:
-        commonest = np.argsort(-firsts, kind="stable")[: len(entries) - 1]
-        steady = tuned(by_entry(chains, train, commonest, tied=False), train, rng).converged(train, 20)[0]
-        chains = chains.converged(train, 20)[0]
-        if steady.bits(test) < 1.005 * chains.bits(test):
-            chains = steady
-    chains = replace(chains, site=base.site).converged(sample, 10)[0]
+    """A fit with a tuned prior, run to convergence."""
+    if entries.max() > ANY:
+        chains = quick(base, sample, entries, rng, _STARTS, 8)
+    else:
+        chains = _grown(base, sample, len(entries), rng)
     return _occupied(tuned(chains, sample, rng).converged(sample, 100)[0], sample)
+
+
+def _grown(base: Chains, sample: Coded, count: int, rng: Generator) -> Chains:
+    """Split the clusters that gain most by it, a third of them at a time, until there are enough.
+
+    This finds better optima than the best of many random starts, and the same ones more often.
+    """
+    chains = quick(base, sample, np.full(1, ANY), rng, 1, 0)
+    while len(chains) < count:
+        splits = [
+            _split(chains, sample, claims, rng)
+            for claims in chains.expected(sample).memberships.T[: len(chains)]
+        ]
+        order = np.argsort([-gain for gain, _ in splits], kind="stable")
+        chosen, rest = np.split(order, [min(count - len(chains), max(1, len(chains) // 3))])
+        chains = reduce(Chains.joined, (splits[k][1] for k in chosen), chains.take(rest))
+        chains = chains.converged(sample, 10)[0]
+    return chains
+
+
+def _split(base: Chains, sample: Coded, claims: Float32s, rng: Generator) -> tuple[float, Chains]:
+    """The bits saved by giving a cluster's sessions two chains, and those chains."""
+    members = sample.weighted(sample.weights * claims).take(claims >= min(0.05, claims.max()))
+    one, two = (quick(base, members, np.full(count, ANY), rng, 3, 15) for count in (1, 2))
+    gain = one.converged(members, 1)[1] - two.converged(members, 1)[1]
+    return gain if len(members) > 1 else -np.inf, two
 
 
 def _occupied(chains: Chains, sample: Coded) -> Chains:

@@ -18,13 +18,13 @@ from clickflock.site.categories import Categories
 
 _PRICE = 0.02
 """Bits a step. Smaller gains can be real, yet they cut one kind of visit into two that nobody could name."""
-_RECENCY = 4
+_RECENCY = 3
 """The nth session weighs n to this power: early counts came from a worse model, and must give way."""
 _SCORE_MEMORY = 20_000
-_ENTRY_CLUSTERS = 12
+_ENTRY_CLUSTERS, _ENTRY_SHARE = 12, 0.015
 _ENTRY_NOTE = (
-    "No grouping by navigation clearly beat grouping by entry page on unseen visits, "
-    "so these clusters grew from the commonest entry pages."
+    "Grouped by entry page: no grouping by navigation alone predicted unseen visits clearly better. "
+    "That is usual for a site with few visits, or short ones."
 )
 
 
@@ -66,27 +66,18 @@ class Markov(Model):
     def plain(self, sample: Coded, most: int) -> Self | None:
         firsts = fitting.first_counts(sample)
         common = np.argsort(-firsts, kind="stable")[: min(most, _ENTRY_CLUSTERS) - 1]
-        common = common[firsts[common] >= max(5, 0.015 * sample.total)]
+        common = common[firsts[common] >= max(5, _ENTRY_SHARE * sample.total)]
+        common = common[common != sample.width - 1]
         if not self.chains.site.order or not len(common):
             return None
-        chains = fitting.by_entry(self.chains.on(sample), sample, common, self.fixed_first)
-        return replace(self, chains=chains, note=_ENTRY_NOTE) if len(chains) > 1 else None
+        chains = fitting.by_entry(self.chains.on(sample), sample, common)
+        return replace(self, chains=chains, fixed_first=True, note=_ENTRY_NOTE) if len(chains) > 1 else None
 
     def take(self, clusters: Ints) -> Self:
-        old = self.chains
-        return self._holding(old.counts[:, clusters], old.shares[clusters], old.entries[clusters])
+        return replace(self, chains=self.chains.take(clusters))
 
     def joined(self, other: Self) -> Self:
-        ours, theirs = self.chains, other.chains
-        counts = np.hstack((ours.counts[:, : len(ours)], theirs.counts[:, : len(theirs)]))
-        return self._holding(
-            counts, np.append(ours.shares, theirs.shares), np.append(ours.entries, theirs.entries)
-        )
-
-    def _holding(self, counts: Float32s, shares: Floats, entries: Ints) -> Self:
-        return replace(
-            self, chains=Chains(self.chains.site, self.chains.strength, padded(counts), shares, entries)
-        )
+        return replace(self, chains=self.chains.joined(other.chains))
 
     def inheriting(self, old: Self, clusters: Ints, old_clusters: Ints) -> Self:
         if old.chains.site.sessions <= self.chains.site.sessions:
@@ -125,7 +116,7 @@ class Markov(Model):
         return Assessment(memberships.argmax(1), bits, batch.lengths + 1.0)
 
     def price(self, affected: float, total: float) -> float:
-        """The first splits of many kinds gain little for all the sessions that they touch, hence the limit."""
+        """The first splits among many kinds gain little for all that they touch, hence the limit."""
         return _PRICE * min(affected, total / 4)
 
     def memberships(self, batch: Coded, open: bool = False) -> Floats:
@@ -138,12 +129,21 @@ class Markov(Model):
         """Chains that share no categories would merge for free, into one that nobody could read."""
         return np.where(regions.overlaps(self.chains) < 0.2, np.inf, super().gaps(sample))
 
-    def apart(self, cluster: int) -> Self | None:
+    def apart(self, cluster: int, members: Coded) -> Self | None:
+        if self.fixed_first:
+            return self._new_entry(members) if self.chains.entries[cluster] == ANY else None
         counts = regions.parted(self.chains, cluster)
-        if counts is None or self.fixed_first:
+        if counts is None:
             return None
-        two = self.take(np.array([cluster, cluster]))
-        return replace(two, chains=two.chains.counted(padded(counts)))
+        return replace(self, chains=self.chains.take(np.array([cluster, cluster])).counted(padded(counts)))
+
+    def _new_entry(self, members: Coded) -> Self | None:
+        """Part an entry page that has become common from the others that have no cluster of their own."""
+        firsts = fitting.first_counts(members)[:-1]
+        if not len(firsts) or firsts.max() < max(10, 3 * _ENTRY_SHARE * self.chains.site.sessions):
+            return None
+        chains = fitting.by_entry(self.chains, members, firsts.argmax(keepdims=True))
+        return replace(self, chains=chains) if len(chains) == 2 else None
 
     def score(self, batch: Coded) -> dict[str, float]:
         single = self._single_bits(Site.of(batch, self.chains.site.order))

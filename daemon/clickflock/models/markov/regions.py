@@ -75,7 +75,7 @@ def _weakest_cut(steps: Floats) -> Bools | None:
 
 
 def slowest_direction(steps: Floats) -> Floats:
-    """[category]. The contrast that a random walk along the links is slowest to even out (power iteration)."""
+    """[category]. The contrast that a random walk is slowest to even out, by power iteration."""
     links = _links(steps)
     degrees = links.sum(1) + 1e-9
     # A little leaks out of every category, or two rare ones that only link to each other would win.
