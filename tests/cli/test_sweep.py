@@ -7,7 +7,7 @@ import pytest
 
 from clickflock.cli.sweep import counts_of
 from clickflock.errors import UserError
-from clickflock.models.sweep import Trial
+from clickflock.models.sweep import CHAINS, Trial, recommended, variants
 from clickflock.settings import Settings
 from tests.support.daemon import as_json, clickflock
 from tests.support.planted import Planted
@@ -17,7 +17,7 @@ SVG = "{http://www.w3.org/2000/svg}"
 
 @pytest.fixture(scope="module")
 def source(tmp_path_factory):
-    """Four kinds of visit. They share their pages' order, and each lands on a page of its own."""
+    """Four kinds of visit, each with a section and a landing page of its own."""
     mixture = Planted.sectioned(4, stray=0.05)
     mixture.steps[:, -1] = np.eye(17)[::4][:4]
     path = tmp_path_factory.mktemp("sweep") / "sessions.txt"
@@ -25,13 +25,19 @@ def source(tmp_path_factory):
     return [path, "--format", "sequences"]
 
 
-def test_the_planted_count_is_recommended(source):
-    result = as_json("sweep", *source, "--clusters", "2:7", "--chains", "order-0")
+def test_the_planted_count_of_centres_is_recommended(source):
+    result = as_json("sweep", *source, "--clusters", "2:7", "--models", "fuzzy,paths")
     assert result["sessions"] == {"fitted": 4000, "held_out": 1000}
-    assert len(result["fits"]) == 3 * 6
-    assert {model: row["found"] for model, row in result["recommended"].items()} == dict.fromkeys(
-        ("markov", "fuzzy", "paths"), 4
-    )
+    assert len(result["fits"]) == 2 * 6
+    assert {model: row["found"] for model, row in result["recommended"].items()} == {"fuzzy": 4, "paths": 4}
+
+
+def test_the_planted_count_and_order_of_chains_is_recommended():
+    settings = Settings(models={"enabled": "markov"}, format={"name": "sequences"})
+    trial = Trial.of([Planted.random(4).draw(8000)[0]], settings, 8000)
+    rows = [row for variant in variants(settings, list(CHAINS)) for row in variant.rows(trial, [2, 3, 4, 6])]
+    chosen = recommended(rows)["markov"]
+    assert (chosen["method"], chosen["found"], chosen["more_may_help"]) == ("first-order", 4, False)
 
 
 def test_csv_has_a_row_for_each_method_weighting_and_count(source):

@@ -3,7 +3,7 @@
 from functools import cache
 
 from clickflock.models.sweep import Trial
-from clickflock.runner import read_sessions
+from clickflock.runner.feed import read_sessions
 from clickflock.settings import Settings
 from tests.support import needs
 

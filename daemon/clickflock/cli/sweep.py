@@ -63,7 +63,7 @@ def sweep(
 
     from clickflock.cli.messages import ProgressBar
     from clickflock.models import sweep as fits
-    from clickflock.runner import read_sessions
+    from clickflock.runner.feed import read_sessions
 
     if as_json and as_csv:
         raise UserError("pass --json or --csv, not both")
