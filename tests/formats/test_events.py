@@ -31,7 +31,7 @@ def random_text(rng):
     [
         TABLE,
         "\ufeff" + TABLE.replace("\n", "\r\n"),
-        TABLE.replace("\n", "\r"),
+        TABLE.replace(",17,", ",17.0,"),
         "sep=;\n" + TABLE.replace(",", ";") + ";;\n",
         TABLE.replace(",", "\t"),
         TABLE.replace(",", " , "),
@@ -90,6 +90,10 @@ def test_no_proper_prefix_of_an_object_is_a_request():
     line = '{"ts":1741947330,"ip":"::1","url":"/a","more":{"list":[1,"}"]}}'
     parsed = parse("\n".join(line[:end] for end in range(len(line), 0, -1)))
     assert (len(parsed.requests), parsed.dropped) == (1, {"unparsed": len(line) - 1})
+
+
+def test_a_comma_after_the_last_item_does_no_harm():
+    assert events('{"ts":1741947330,"user":17,"tags":[1,],"url":"/a",},') == EXPECTED[:1]
 
 
 def test_half_a_surrogate_pair_becomes_a_replacement_character():

@@ -40,6 +40,8 @@ def explain(name: str, line: bytes, miss: int, chosen: str, words: Vocabulary) -
 def _advice(line: bytes, text: str, miss: int, chosen: str, words: Vocabulary) -> str:
     if line.startswith((b"\xff\xfe", b"\xfe\xff")) or re.match(rb"(?:[^\0]\0){4}", line):
         return "The file is UTF-16. Save it as UTF-8, or convert it with iconv -f UTF-16 -t UTF-8."
+    if "\r" in text:
+        return "Its lines end with CR alone. Save it with LF or CRLF line ends."
     if miss == BAD_TIME and re.search(r"(?<![\d/-])\d\d?[/-]\d\d?[/-]\d{4}", text):
         return "Its date can be read two ways. Pass --set format.date_order=day-first or month-first."
     if miss in _MISSES and not re.search("[$%]", chosen):

@@ -10,6 +10,7 @@ import numpy as np
 
 from clickflock.batches import CLIENT, FORWARDED, PATH, VISITOR
 from clickflock.compiled import Bytes, Ints, Records, inline, kernel
+from clickflock.compiled.ascii import is_digit, is_letter
 from clickflock.compiled.hashing import as_bytes, hash_span
 from clickflock.compiled.memory import byte, mix, seek, word
 from clickflock.compiled.tables import locate, table_of
@@ -39,8 +40,6 @@ from clickflock.formats.slots import (
     URI,
     USER_ID,
     bounds,
-    is_digit,
-    is_letter,
     packed,
     span,
 )
@@ -103,6 +102,15 @@ def _past_space(data: Bytes, at: int, stop: int) -> int:
 
 
 @inline
+def _past_comma(data: Bytes, at: int, stop: int) -> tuple[int, bool]:
+    """Where the next thing begins, and whether a comma came first. One after the last item does no harm."""
+    at = _past_space(data, at, stop)
+    if at < stop and byte(data, at) == COMMA:
+        return _past_space(data, at + 1, stop), True
+    return at, False
+
+
+@inline
 def _closing_quote(data: Bytes, start: int, stop: int) -> int:
     end = seek(data, QUOTE, start, stop)
     while byte(data, end - 1) == BACKSLASH and end < stop and is_escaped(data, start, end):
@@ -137,7 +145,6 @@ def _read_object(
     depth = closer = meaning = 0
     path = parent = _TOP
     while at < stop:
-        at = _past_space(data, at, stop)
         if closer == _CLOSE_BRACE:
             end = _closing_quote(data, at + 1, stop)
             colon = _past_space(data, end + 1, stop)
@@ -161,16 +168,16 @@ def _read_object(
                 place, rank = np.uint64(meaning & 0xFF), meaning >> 8 if present(data, value) else 1
                 if rank > ranks[place]:
                     slots[place], ranks[place] = value, rank
-        at = _past_space(data, at, stop)
+        at, comma = _past_comma(data, at, stop)
         while at < stop and byte(data, at) == closer:
-            depth, at = depth - 1, _past_space(data, at + 1, stop)
+            depth -= 1
+            at, comma = _past_comma(data, at + 1, stop)
             if depth == 0:
-                return at + (at < stop and byte(data, at) == COMMA) == stop
+                return at == stop
             closer, parent, meaning = stack[depth, 0], stack[depth, 1], 0
             path = parent
-        if byte(data, at) != COMMA:
+        if not comma:
             return False
-        at += 1
     return False
 
 

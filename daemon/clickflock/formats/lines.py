@@ -4,6 +4,7 @@ import numpy as np
 
 from clickflock.batches import MAX_LINE
 from clickflock.compiled import Bytes, Ints, Records, inline, kernel
+from clickflock.compiled.ascii import is_digit, is_letter
 from clickflock.compiled.memory import BLOCK, byte, lowest_bit, matches, seek, word
 from clickflock.formats.numbers import whole
 from clickflock.formats.slots import (
@@ -18,8 +19,6 @@ from clickflock.formats.slots import (
     SPACE,
     TAB,
     bounds,
-    is_digit,
-    is_letter,
     packed,
     span,
 )

@@ -1,8 +1,9 @@
 """Numbers in text."""
 
 from clickflock.compiled import Bytes, inline
+from clickflock.compiled.ascii import is_digit
 from clickflock.compiled.memory import byte
-from clickflock.formats.slots import DASH, DOT, PLUS, ZERO, is_digit
+from clickflock.formats.slots import DASH, DOT, PLUS, ZERO
 
 _E = ord("e")
 

@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import structlog
 
-from clickflock.batches import MAX_LINE, Chunk, Requests, State
-from clickflock.compiled import Bools, Bytes, Ints
+from clickflock.batches import Chunk, Requests, State
+from clickflock.compiled import Bools, Ints
 from clickflock.compiled.hashing import as_bytes
 from clickflock.formats.catalog import choose
 from clickflock.formats.descriptions import Program
@@ -127,16 +127,12 @@ class Parser:
         return Program([*declared, *self._choice.descriptions])
 
     def _load(self, chunk: Chunk) -> _Stream:
-        stream, text = self._streams.get(chunk.stream), chunk.data
-        if stream is None:
-            stream = _Stream()
-            if len(text) or chunk.header:
-                self._streams[chunk.stream], text = stream, _first_line_split(text)
+        stream = self._streams.get(chunk.stream) or self._streams.setdefault(chunk.stream, _Stream())
         for line in chunk.header.splitlines():
             self._take_header(stream, line)
-        self._space.load(text)
+        self._space.load(chunk.data)
         if self._space.parts or stream.fragments.pending:
-            self._space.load(np.frombuffer(stream.fragments.join(text.tobytes()), np.uint8))
+            self._space.load(np.frombuffer(stream.fragments.join(chunk.data.tobytes()), np.uint8))
         return stream
 
     def _take_header(self, stream: _Stream, line: bytes) -> bool:
@@ -174,11 +170,3 @@ def _leave_zone(times: Ints, local: Bools, zone: ZoneInfo) -> None:
     starts = (datetime(1970, 1, 1) + timedelta(minutes=15 * quarter) for quarter in quarters.tolist())
     offsets = [(zone.utcoffset(start) or timedelta()) // timedelta(milliseconds=1) for start in starts]
     times[local] -= np.array(offsets, np.int64)[which]
-
-
-def _first_line_split(text: Bytes) -> Bytes:
-    """A file with CR line ends, as spreadsheets on a Mac save CSV, comes as one line."""
-    first, newline, _ = text[: MAX_LINE + 1].tobytes().partition(b"\n")
-    if not newline or b"\r" not in first[:-1]:
-        return text
-    return np.concatenate((np.frombuffer(first.replace(b"\r", b"\n"), np.uint8), text[len(first) :]))

@@ -4,8 +4,9 @@ A field here is a span, and 0 is none.
 """
 
 from clickflock.compiled import Bytes, inline
+from clickflock.compiled.ascii import is_letter
 from clickflock.compiled.memory import byte, lowest_bit, matches, seek, word
-from clickflock.formats.numbers import decimal
+from clickflock.formats.numbers import decimal, whole
 from clickflock.formats.slots import (
     CLOSE_BRACKET,
     COLON,
@@ -22,13 +23,12 @@ from clickflock.formats.slots import (
     SLASH,
     SPACE,
     bounds,
-    is_letter,
     packed,
     span,
 )
 
 _GET, _PROTOCOL, _HTTP, _AUTHORITY = map(packed, (b"GET ", b" HTTP/", b"http", b"://"))
-_ENCODED_SPACE = packed(b"%20")
+_ENCODED_SPACE, _POINT_ZERO = packed(b"%20"), packed(b".0")
 _A, _Z, _F, _UNDERSCORE, _EQUALS = b"AZf_="
 
 
@@ -137,6 +137,15 @@ def read_status(data: Bytes, field: int) -> int:
         return 0
     value, count, point = decimal(data, start, stop)
     return value // 10**10 if count and (point == 3 or value == 0) else -1
+
+
+@inline
+def without_point(data: Bytes, field: int) -> int:
+    """17 for 17.0, which is how a data frame writes a column of ids that has gaps."""
+    start, stop = bounds(field)
+    if stop - start > 2 and word(data, stop - 2) & 0xFFFF == _POINT_ZERO:
+        return span(start, stop - 2) if whole(data, start, stop)[1] == stop - 2 else field
+    return field
 
 
 @inline

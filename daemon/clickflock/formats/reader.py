@@ -16,6 +16,7 @@ from clickflock.batches import (
     VISITOR,
 )
 from clickflock.compiled import Bools, Bytes, Int32s, Ints, Records, inline, kernel
+from clickflock.compiled.ascii import is_digit
 from clickflock.compiled.memory import BLOCK, byte, matches, overwrite, seek
 from clickflock.formats import parts
 from clickflock.formats.escapes import unescape
@@ -58,7 +59,6 @@ from clickflock.formats.slots import (
     USER_ID,
     W3C,
     bounds,
-    is_digit,
     span,
 )
 from clickflock.formats.times import read_time
@@ -123,7 +123,7 @@ def _take_visitor(data: Bytes, slots: Ints, traits: int, source: int, cookie: By
         visitor = parts.cookie_value(data, slots[COOKIES], cookie)
     if traits & EVENTS and not (visitor or slots[URI] or slots[REQUEST]):
         visitor = parts.present(data, slots[USER_ID]) or parts.present(data, slots[SESSION_ID])
-    row[VISITOR] = visitor
+    row[VISITOR] = parts.without_point(data, visitor) if traits & EVENTS else visitor
     row[AGENT], row[REFERRER] = parts.present(data, slots[AGENT]), parts.present(data, slots[REFERRER])
     row[PURPOSE] = parts.present(data, slots[PURPOSE]) if slots[PURPOSE] else 0
     return not traits & EVENTS or entries != 0 or visitor != 0

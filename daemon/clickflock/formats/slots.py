@@ -49,13 +49,3 @@ def span(start: int, stop: int) -> int:
 @inline
 def bounds(field: int) -> tuple[int, int]:
     return field & 0xFFFFFFFF, field >> 32
-
-
-@inline
-def is_digit(character: int) -> bool:
-    return ZERO <= character <= ZERO + 9
-
-
-@inline
-def is_letter(character: int) -> bool:
-    return 97 <= character | 32 <= 122

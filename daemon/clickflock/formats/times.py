@@ -3,22 +3,10 @@
 import numpy as np
 
 from clickflock.compiled import Bytes, Ints, inline
+from clickflock.compiled.ascii import is_digit, is_letter
 from clickflock.compiled.memory import byte, word
 from clickflock.formats.numbers import decimal, whole
-from clickflock.formats.slots import (
-    COLON,
-    COMMA,
-    DASH,
-    DOT,
-    PLUS,
-    SLASH,
-    SPACE,
-    ZERO,
-    bounds,
-    is_digit,
-    is_letter,
-    packed,
-)
+from clickflock.formats.slots import COLON, COMMA, DASH, DOT, PLUS, SLASH, SPACE, ZERO, bounds, packed
 
 EARLIEST, LATEST = 631_152_000_000, 4_133_980_800_000
 """The start of 1990 and the end of 2100."""

@@ -45,7 +45,7 @@ _NAMES = {
         properties.path page page_name screen_name""",
     QUERY: "query_string args cs-uri-query url.query query",
     STATUS: """EdgeResponseStatus DownstreamStatus sc-status status_code http_status response_code
-        response_status http.response.status_code httpRequest.status status""",
+        response_status http.response.status_code httpRequest.status status code response""",
     AGENT: _header("user_agent")
     + " ClientRequestUserAgent user_agent.original context.userAgent httpRequest.userAgent ua agent",
     REFERRER: _header("referer", "referrer")
