@@ -8,7 +8,7 @@ from clickflock.batches import HIT, Chunk, Sessions, State
 from clickflock.errors import UserError
 from clickflock.formats.sequences import SequenceReader
 from clickflock.pipeline.intake import Intake
-from clickflock.pipeline.totals import SHARED_ADDRESS, Totals
+from clickflock.pipeline.totals import Totals, intake_totals, session_totals, summed
 from clickflock.sessions.sessionizer import Sessionizer
 from clickflock.sessions.slots import FOREVER
 from clickflock.settings import Settings
@@ -58,18 +58,7 @@ class Cutter:
         if reader := self.sequences:
             dropped = {"too_long": reader.too_long} if reader.too_long else {}
             return Totals(page_views=reader.page_views, sessions=reader.sessions, dropped=dropped)
-        cleaner, table = self.intake.cleaner, self.sessionizer.table
-        closed = {closing: count for closing, count in dict(table.closed).items() if count}
-        return Totals(
-            page_views=cleaner.page_views,
-            dropped=dict(cleaner.dropped.copy().most_common()),
-            late=self.intake.clocks.late,
-            sessions=sum(closed.values()),
-            robots=dict(self.sessionizer.robots),
-            closed_by=closed,
-            open_sessions=len(table),
-            warnings=[SHARED_ADDRESS] if cleaner.shared_address() else [],
-        )
+        return summed([intake_totals(self.intake), session_totals(self.sessionizer)])
 
     def state(self) -> State:
         if self.sequences:

@@ -16,9 +16,10 @@ from clickflock.runner.rehearsal import rehearse
 from clickflock.runner.runner import Runner
 from clickflock.serve.app import make_app
 from clickflock.serve.server import bind, serving, url_of
+from clickflock.serve.service import Unavailable
 from clickflock.serve.status import SnapshotStatus, Status, summary_of
 from clickflock.sessions.cleaner import Cleaner
-from clickflock.sessions.sessionizer import Sessionizer
+from clickflock.sessions.sessionizer import Found
 from clickflock.settings import Settings
 
 
@@ -60,8 +61,11 @@ class Daemon(Runner):
     def cleaner(self) -> Cleaner:
         return self.cutter.intake.cleaner
 
-    def sessions_of(self, visitor: int) -> Sessionizer | None:
-        return self.cutter.sessionizer if self.feed.caught_up else None
+    async def look_up(self, visitor: int, start: int = 0) -> Found | None:
+        if not self.feed.caught_up:
+            raise Unavailable("still catching up with the log")
+        sessionizer = self.cutter.sessionizer
+        return sessionizer.find(visitor, start) if start else sessionizer.current(visitor)
 
     def status(self) -> Status:
         sources, writer, export = self.feed.source.health(), self.writer, self.export

@@ -1,14 +1,24 @@
 """Shows the active sessions to the live watch as event time passes."""
 
 import time
+from typing import Protocol
 
+from clickflock.batches import Sessions
 from clickflock.insight.live import EVERY, MOST, WINDOW, LiveWatch
 from clickflock.pipeline.modeller import Modeller
 from clickflock.runner.background import Background
-from clickflock.sessions.sessionizer import Sessionizer
 
 _LEAST_GAP = 0.2
 """Seconds between readings, however fast the log's clock runs."""
+
+
+class Present(Protocol):
+    """A sessionizer, or what the shards of a group have told of theirs."""
+
+    @property
+    def now(self) -> int: ...
+
+    def active(self, within: int, most: int) -> Sessions: ...
 
 
 class Pulse:
@@ -17,7 +27,7 @@ class Pulse:
         self._event_time = 0
         self._read_at = 0.0
 
-    def take(self, sessionizer: Sessionizer, caught_up: bool, learning: Background) -> None:
+    def take(self, sessionizer: Present, caught_up: bool, learning: Background) -> None:
         """Call it often on the thread that reads. The past that is being caught up with is the baseline."""
         now = sessionizer.now
         passed = abs(now - self._event_time)

@@ -9,7 +9,7 @@ from fastapi.responses import JSONResponse
 from clickflock.errors import UserError
 from clickflock.serve import clusters, lookups, metrics, page, traces
 from clickflock.serve.guard import Guard
-from clickflock.serve.service import Service
+from clickflock.serve.service import Service, Unavailable
 from clickflock.serve.status import Status
 
 
@@ -46,6 +46,10 @@ def make_app(service: Service) -> FastAPI:
         """Like FastAPI's own answer, but without the input, which may be an address or a cookie."""
         faults = [{key: fault[key] for key in ("loc", "msg", "type")} for fault in error.errors()[:10]]
         return JSONResponse({"detail": faults}, 422)
+
+    @app.exception_handler(Unavailable)
+    async def unavailable(_request: Request, error: Unavailable) -> JSONResponse:
+        return JSONResponse({"detail": str(error)}, 503, {"Retry-After": "1"})
 
     @app.exception_handler(UserError)
     async def refused(_request: Request, error: UserError) -> JSONResponse:

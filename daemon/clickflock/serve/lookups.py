@@ -11,7 +11,7 @@ from pydantic_core import to_json
 from clickflock.batches import ROBOTS, Sessions, session_id, visitor_id
 from clickflock.serve.answers import Classified, ClassifiedBatch, Classify, SessionAnswer, Who
 from clickflock.serve.service import Service
-from clickflock.sessions.sessionizer import Found, Sessionizer
+from clickflock.sessions.sessionizer import Found
 
 _ID = re.compile(r"([0-9a-f]{16})-([1-9]\d{0,14})(-\d+)?")
 _ANSWERS: dict[int | str, dict[str, Any]] = {
@@ -37,11 +37,6 @@ def _timestamp(time: int) -> str:
 def router(service: Service) -> APIRouter:
     routes = APIRouter(prefix="/v1", tags=["sessions"])
 
-    def sessions_of(visitor: int) -> Sessionizer:
-        if sessionizer := service.sessions_of(visitor):
-            return sessionizer
-        raise HTTPException(503, "still catching up with the log", {"Retry-After": "1"})
-
     def answer(found: Found | None) -> Response:
         if found is None:
             raise HTTPException(404, "no such session")
@@ -58,11 +53,11 @@ def router(service: Service) -> APIRouter:
         }
         return _json(about | service.published.answer(session, found.open)[0])
 
-    def current(client: str, agent: str, named: str, host: str) -> Response:
+    async def current(client: str, agent: str, named: str, host: str) -> Response:
         if not (client or named):
             raise HTTPException(422, "give client and user_agent, or visitor")
         visitor = service.cleaner.visitor(client, agent, named, host)
-        return answer(sessions_of(visitor).current(visitor))
+        return answer(await service.look_up(visitor))
 
     @routes.get("/session", responses=_ANSWERS, openapi_extra={"parameters": _QUERY})
     async def current_session(request: Request) -> Response:
@@ -70,12 +65,12 @@ def router(service: Service) -> APIRouter:
         # Declared parameters would cost more than the look-up itself.
         pairs = (pair.partition("=") for pair in request.scope["query_string"].decode("latin-1").split("&"))
         query = {name: value for name, _, value in pairs}
-        return current(*(unquote_plus(query.get(name, "")) for name in Who.model_fields))
+        return await current(*(unquote_plus(query.get(name, "")) for name in Who.model_fields))
 
     @routes.post("/session", responses=_ANSWERS)
     async def current_session_by_body(who: Who) -> Response:
         """The same, keeping the address out of URLs and so out of proxies' logs."""
-        return current(who.client, who.user_agent, who.visitor, who.host)
+        return await current(who.client, who.user_agent, who.visitor, who.host)
 
     @routes.get("/sessions/{id}", responses=_ANSWERS)
     async def session_by_id(id: str) -> Response:
@@ -83,7 +78,7 @@ def router(service: Service) -> APIRouter:
         if not (parts := _ID.fullmatch(id)):
             return answer(None)
         visitor = int.from_bytes(bytes.fromhex(parts[1]), signed=True)
-        return answer(sessions_of(visitor).find(visitor, int(parts[2])))
+        return answer(await service.look_up(visitor, int(parts[2])))
 
     @routes.post("/classify", responses={200: {"model": Classified | ClassifiedBatch}})
     def classify(body: Classify) -> Response:

@@ -7,8 +7,12 @@ from clickflock.insight.live import Live
 from clickflock.models.published import Published
 from clickflock.serve.status import Status
 from clickflock.sessions.cleaner import Cleaner
-from clickflock.sessions.sessionizer import Sessionizer
+from clickflock.sessions.sessionizer import Found
 from clickflock.settings import Settings
+
+
+class Unavailable(Exception):
+    """The answer is not known yet. Asking again in a moment may work."""
 
 
 class Service(Protocol):
@@ -30,8 +34,8 @@ class Service(Protocol):
     @property
     def cleaner(self) -> Cleaner: ...
 
-    def sessions_of(self, visitor: int) -> Sessionizer | None:
-        """Where the visitor's sessions are; None while they are still being read."""
+    async def look_up(self, visitor: int, start: int = 0) -> Found | None:
+        """The visitor's session with this start or, if that is 0, the current one. Raises Unavailable."""
 
     def status(self) -> Status: ...
 

@@ -23,6 +23,28 @@ class SnapshotStatus(BaseModel):
     fault: str | None
 
 
+class Share(BaseModel):
+    """What a worker has been assigned."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    id: str
+    """New at each start."""
+    url: str
+    inputs: list[int]
+    """The partitions of the log that it parses."""
+    shards: list[int]
+    learner: bool
+
+
+class WorkerStatus(Share):
+    own: Totals
+    """What this process has counted since it started, and the sessions that are open in its shards now."""
+    workers: int
+    """How many are alive, this one included."""
+    others: list[Share]
+
+
 class Summary(Totals):
     warming_up: bool
     """True until there have been enough sessions to find clusters."""
@@ -38,6 +60,8 @@ class Status(Summary):
     snapshot: SnapshotStatus | None
     faults: list[str]
     """What is wrong with sources, snapshots or the export now. The daemon keeps trying."""
+    worker: WorkerStatus | None = None
+    """On a worker, its own part. All else is then of the whole group, and the same on every worker."""
 
 
 def summary_of(totals: Totals, published: Published) -> Summary:

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from fastapi import APIRouter, HTTPException, Response
+from fastapi.concurrency import run_in_threadpool
 
 from clickflock.insight.traces import Trace, example_traces, trace
 from clickflock.serve.recent import Recent
@@ -18,17 +19,15 @@ def router(service: Service) -> APIRouter:
         return recent.answer("traces", example_traces)
 
     @routes.get("/sessions/{id}/trace", responses={404: {"description": "There is no such session."}})
-    def session_trace(id: str) -> Trace:
+    async def session_trace(id: str) -> Trace:
         """The memberships of an open or recently closed session after each of its pages."""
         found = None
         with suppress(ValueError, OverflowError):
             digits, start, *_ = id.split("-")
             visitor = int.from_bytes(int(digits, 16).to_bytes(8), signed=True)
-            if not (sessionizer := service.sessions_of(visitor)):
-                raise HTTPException(503, "still catching up with the log", {"Retry-After": "1"})
-            found = sessionizer.find(visitor, int(start)) if 0 < int(start) < 1 << 63 else None
+            found = await service.look_up(visitor, int(start)) if 0 < int(start) < 1 << 63 else None
         if found is None:
             raise HTTPException(404, "no such session")
-        return trace(found.session, service.published)
+        return await run_in_threadpool(trace, found.session, service.published)
 
     return routes

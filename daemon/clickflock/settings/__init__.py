@@ -14,6 +14,7 @@ from clickflock.settings.serve import ServeSettings
 from clickflock.settings.sessions import CleaningSettings, SessionSettings, SiteSettings, VisitorSettings
 from clickflock.settings.sources import KafkaSettings, SourceSettings
 from clickflock.settings.state import ExportSettings, StateSettings
+from clickflock.settings.worker import WorkerSettings
 
 _LASTING = {"cleaning", "visitor", "sessions", "site", "models", "markov", "fuzzy", "paths", "goals"}
 
@@ -57,6 +58,7 @@ class Settings(BaseSettings):
     state: StateSettings = StateSettings()
     export: ExportSettings = ExportSettings()
     serve: ServeSettings = ServeSettings()
+    worker: WorkerSettings = WorkerSettings()
     log: LogSettings = LogSettings()
 
     @property

@@ -25,6 +25,7 @@ from clickflock.state.manifest import FORMAT, Manifest, StoredArray
 
 MAGIC = b"CLKFLOCK"
 _HEAD = struct.Struct("<8sII")
+_RELEASE = version("clickflock")
 
 Place = list[str | int]
 
@@ -43,7 +44,7 @@ def encode(state: State, summary: dict[str, Any], writer: str) -> list[bytes | m
         checksum = crc32(part, checksum)
     manifest = Manifest(
         format=FORMAT,
-        release=version("clickflock"),
+        release=_RELEASE,
         created=datetime.now(UTC),
         writer=writer,
         summary=summary,

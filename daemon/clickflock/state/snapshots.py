@@ -34,7 +34,10 @@ class Superseded(UserError):
 
 
 class Snapshots:
-    """The state at `settings.url`, or under `prefix` there. Readers never lock or write."""
+    """The state at `settings.url`, or a part of it under `prefix`. Readers never lock or write.
+
+    A part moves between workers, and a paused one would keep a lock. So it is claimed even in a folder.
+    """
 
     def __init__(self, settings: StateSettings, write: bool, prefix: str = "") -> None:
         assert settings.url is not None
@@ -47,7 +50,13 @@ class Snapshots:
         self._keep = settings.keep
         self._writer = secrets.token_hex(8) if write else None
         self._held = ExitStack()
-        self._number = self._take_over() if write else 0
+        self._number = self._take_over(lock=not prefix) if write else 0
+        self.claim = self._number
+        """Higher for each later writer of a part."""
+
+    def is_writer(self) -> bool:
+        """Whether no newer writer has come, for the price of one listing."""
+        return max(self._objects(), default=0) == self._number
 
     def listing(self) -> dict[int, Entry]:
         """The stored snapshots by number, newest first."""
@@ -105,12 +114,15 @@ class Snapshots:
             raise self._superseded()
         self._prune(objects)
 
-    def visitor_key(self, given: str | None) -> bytes:
-        """The 16 bytes that this state's visitors are hashed with. `given` is the user's secret."""
+    def visitor_key(self, given: str | None, record: bool = False) -> bytes:
+        """The 16 bytes that this state's visitors are hashed with. `given` is the user's secret.
+
+        The key of a new state is recorded by its writer, or by a reader that is told to `record` it.
+        """
         if key := keys.recorded_key(self.store, given):
             return key
         key = keys.new_key(given)
-        if self._writer is None:
+        if self._writer is None and not record:
             return key
         if given is None and self.listing():
             raise UserError(
@@ -118,17 +130,22 @@ class Snapshots:
                 " or set CLICKFLOCK_VISITOR_KEY, which counts every visitor as new unless it is the old key"
             )
         created = self.store.create(keys.NAME, [keys.record_of(key, generated=given is None)])
-        return key if created else self.visitor_key(given)
+        return key if created else self.visitor_key(given, record)
 
     def close(self) -> None:
         self._held.close()
 
-    def _take_over(self) -> int:
+    def _take_over(self, lock: bool) -> int:
         """Become the writer, and return the highest number in use."""
-        if isinstance(self.store, Folder):
+        if not isinstance(self.store, Folder):
+            return self._claim()
+        if lock:
             self._held.enter_context(self.store.lock())
-            self.store.sweep(_FOLDER)
-            return max(self._objects(), default=0)
+        number = max(self._objects(), default=0) if lock else self._claim()
+        self.store.sweep(_FOLDER)
+        return number
+
+    def _claim(self) -> int:
         highest = max(self._objects(), default=0)
         while True:
             number = highest + 1

@@ -70,10 +70,10 @@ class Folder:
             return locked(self.path / "lock", 0o600)
 
     def sweep(self, folder: str) -> None:
-        """Delete what a writer that was killed had begun. Only for the holder of the lock."""
+        """Delete what a writer that was killed had begun. Only for its successor."""
         with explained(f"write to {self.path / folder}"):
             for path in (self.path / folder).glob(f"{_UNFINISHED}*"):
-                path.unlink()
+                path.unlink(missing_ok=True)
 
 
 def locked(path: Path, mode: int) -> BinaryIO:
