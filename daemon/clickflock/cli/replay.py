@@ -32,4 +32,4 @@ def replay(sources: Sources, settings: "Settings", as_json: Json = False) -> Non
         if as_json:
             print(summary_of(totals, published).model_dump_json(indent=2))
         else:
-            print_summary(totals, published, settings.reads_sequences)
+            print_summary(totals, runner.modeller.insight, settings.reads_sequences)

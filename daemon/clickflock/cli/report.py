@@ -28,7 +28,7 @@ def report(
 
     stored = open_stored(settings)
     sample = stored.modeller.insight.sample.with_goals(stored.settings.goals.paths)
-    document = report_of(Insight(sample, stored.modeller.published), stored.cutter.totals()).encode()
+    document = report_of(Insight(sample, stored.modeller.published), stored.totals).encode()
     if str(output) == "-":
         sys.stdout.buffer.write(document)
         return

@@ -8,6 +8,7 @@ from clickflock.batches import Sessions
 from clickflock.compiled import Ints, kernel
 from clickflock.compiled.tables import locate, new_table, with_room
 
+_ROOM = 1024
 _MAX_KNOWN = 200_000
 """Pages whose goals are remembered. Past that, all are forgotten."""
 
@@ -25,14 +26,14 @@ class Goals:
     def __init__(self, paths: tuple[str, ...]) -> None:
         self.paths = paths
         self._patterns = [_pattern(path).fullmatch for path in paths]
-        self._table, self._known = new_table(), 0
+        self._table, self._known = new_table(_ROOM), 0
 
     def reached(self, sessions: Sessions) -> Ints:
         """For each session, bit g is set if it viewed a page of goal g."""
         reached = np.zeros(len(sessions), np.int64)
         if self.paths:
             if self._known > _MAX_KNOWN:
-                self._table, self._known = new_table(), 0
+                self._table, self._known = new_table(_ROOM), 0
             new = np.empty(len(sessions.pages), np.int64)
             if count := _recall(self._table, sessions.offsets, sessions.pages, reached, new):
                 pages = np.unique(new[:count])
@@ -52,14 +53,15 @@ class Goals:
 @kernel
 def _recall(table: Ints, offsets: Ints, pages: Ints, reached: Ints, new: Ints) -> int:
     """Or the bits of each session's known pages; list the other pages and return their number."""
-    count = 0
-    for session in range(len(reached)):
-        for at in range(offsets[session], offsets[session + 1]):
-            row = locate(table, pages[at])
-            reached[session] |= table[row, 1]
-            if table[row, 0] == 0:
-                new[count] = pages[at]
-                count += 1
+    count = session = 0
+    # One flat loop, since the end of a loop over each session is a branch that cannot be predicted.
+    for at in range(len(pages)):
+        session += at == offsets[session + 1]
+        row = locate(table, pages[at])
+        reached[session] |= table[row, 1]
+        if table[row, 0] == 0:
+            new[count] = pages[at]
+            count += 1
     return count
 
 

@@ -11,7 +11,7 @@ from clickflock.insight.sample import Sample
 from clickflock.models.coded import Coded
 from clickflock.models.contract import Model
 
-_PERIODS, _ENOUGH, _WANTED = 36, 20, 250
+_PERIODS, _ENOUGH, _WANTED = 36, 20, 200
 """The most periods, and the sampled sessions that one needs and should have on average."""
 _FEWEST = 8
 """Periods that a trend needs."""
@@ -37,15 +37,17 @@ class History:
     periods: list[Period]
     """Oldest first. One with too few sampled sessions is left out."""
     trends: dict[int, float]
-    """By cluster id: its share in the last quarter of the periods less its share before; 0 within noise."""
+    """By cluster id: its share in the last quarter of the periods less its share before.
+
+    0 if that is within the noise. Empty while there are fewer than eight periods.
+    """
 
 
 def history(sample: Sample, batch: Coded, model: Model, ids: tuple[int, ...], labels: Ints) -> History:
     """`batch` is the sample in the model's categories, and `labels` are indices into `ids`."""
-    timed = bool(sample.sessions.rows["end"].any())
-    places = sample.sessions.rows["end"] / 1000 if timed else sample.marks["ordinal"] * 1.0
+    places = sample.sessions.rows["end"] / 1000 if sample.timed else sample.marks["ordinal"] * 1.0
     periods = []
-    for start, end in pairwise(_edges(np.sort(places), timed)):
+    for start, end in pairwise(_edges(np.sort(places), sample.timed)):
         rows = np.flatnonzero((places >= start) & (places < end))
         if len(rows) >= _ENOUGH:
             part = batch.weighted(sample.counts).take(rows)
@@ -53,13 +55,12 @@ def history(sample: Sample, batch: Coded, model: Model, ids: tuple[int, ...], la
             periods.append(
                 Period(start, end, part.total, dict(zip(ids, shares, strict=True)), model.score(part))
             )
-    return History("time" if timed else "sessions", periods, {id: _trend(periods, id) for id in ids})
+    trends = {id: _trend(periods, id) for id in ids} if len(periods) >= _FEWEST else {}
+    return History("time" if sample.timed else "sessions", periods, trends)
 
 
 def _trend(periods: list[Period], id: int) -> float:
     """The noise is how much the share varies from period to period, so day and night are no trend."""
-    if len(periods) < _FEWEST:
-        return 0.0
     shares, sizes = np.array([(period.shares[id], period.sessions) for period in periods]).T
     cut = len(periods) - len(periods) // 4
     before = np.average(shares[:cut], weights=sizes[:cut])

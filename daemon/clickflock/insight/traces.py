@@ -7,7 +7,7 @@ from clickflock.insight.findings import Insight
 from clickflock.insight.records import record
 from clickflock.models.published import Published
 
-_STEPS, _EXAMPLES, _CANDIDATES, _GOOD_LENGTH = 30, 12, 8, 7
+_STEPS, _EXAMPLES, _CANDIDATES, _GOOD_LENGTH = 30, 12, 30, 7
 
 
 @record

@@ -2,7 +2,7 @@
 
 from clickflock.batches import Sessions, State
 from clickflock.insight.findings import Insight
-from clickflock.insight.sample import Sampler
+from clickflock.insight.sampler import Sampler
 from clickflock.models.learner import Learner
 from clickflock.models.published import Labelled, Published
 from clickflock.settings import Settings

@@ -18,6 +18,8 @@ _IN_LIST, _IN_DETAIL = (12, 24), (24, 60)
 class Site(Body):
     categories: list[str]
     goals: list[str]
+    timed: bool
+    """False for ready-made sequences, which have no times, errors or referrers."""
     outcomes: Outcomes | None
     """Null until a session has been learned."""
     sources: Sources
@@ -78,6 +80,7 @@ def site(insight: Insight) -> Site:
     return Site(
         categories=list(insight.published.categories.names),
         goals=list(insight.sample.goals),
+        timed=insight.sample.timed,
         outcomes=everyone.outcomes,
         sources=everyone.sources,
         behaviour=everyone.behaviour,

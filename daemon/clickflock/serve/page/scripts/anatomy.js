@@ -2,9 +2,10 @@
 
 const HEAT_CATEGORIES = 12;
 
-/** `shares` are [label, share]. */
+/** `shares` are [label, share]. The largest fills its bar. */
 function barList(shares) {
-  const row = ([name, share]) => h("li", name, barCell(share));
+  const top = Math.max(...shares.map(([, share]) => share));
+  const row = ([name, share]) => h("li", name, h("span.bar", meter(share / top), h("b", percent(share))));
   return h("ul.bars", shares.map(row));
 }
 
@@ -32,7 +33,7 @@ function behaviourPanels({ behaviour, sources }) {
   ];
 }
 
-function centrePanel({ typical_path, parameters: { medoid, centre, continuations, top_pages } }) {
+function centrePanel({ typical_path, parameters: { medoid, centre, continuations, top_pages, transitions } }) {
   if (medoid) {
     const pages = top_pages.slice(0, 5).map(({ page, share }) => [label(page), share]);
     const hint = "The real visit that is nearest to the others, and the pages that weigh most.";
@@ -47,7 +48,9 @@ function centrePanel({ typical_path, parameters: { medoid, centre, continuations
     const hint = "The opening that its visits are nearest to, and where they turn off, as shares of all visits.";
     return panel("Centre path", hint, pathView(walk(centre)), barList(continuations.slice(0, 6).map(fork)));
   }
-  return panel("Typical path", "A way through the site that many of its visits take.", pathView(typical_path));
+  const step = ({ from, to, probability }) => [h("span.label", square(from), "→", label(to ?? "leaves")), probability];
+  const hint = "A way that many of its visits take, and the chance of each of its commonest steps.";
+  return panel("Typical path", hint, pathView(typical_path), barList(transitions.slice(0, 6).map(step)));
 }
 
 function heatMap({ views, transitions }) {

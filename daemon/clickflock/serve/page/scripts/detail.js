@@ -13,10 +13,10 @@ function showDetail() {
     "div.panels",
     differencesPanel(cluster, other),
     outcomesPanel(cluster, other),
-    panel("Real visits", "Drawn at random from the recent ones.", visitRows(cluster.examples.slice(0, 14), 20)),
-    centrePanel(cluster),
-    behaviourPanels(cluster),
+    panel("Real visits", "Drawn at random from the recent ones.", visitRows(cluster.examples.slice(0, 17), 20)),
     heatMap(cluster.behaviour),
+    behaviourPanels(cluster),
+    centrePanel(cluster),
     lineagePanel(cluster),
   );
   show(dialog, h("div.sheet", detailHeader(cluster, other, dialog), sides));

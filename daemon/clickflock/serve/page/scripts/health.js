@@ -17,7 +17,7 @@ function healthStrip() {
       item("Visits", count(sessions), "finished, robots’ too"),
       !IS_REPORT && item("Open", count(open_sessions), "visits that are not closed yet"),
       sources && item("Lag", lags.join(" + ") || "–", names, sources.some((source) => source.fault)),
-      event_time && item("Log time", moment(event_time)),
+      view.site.timed && event_time && item("Log time", moment(event_time)),
       snapshot && item("Snapshot", snapshot.fault ? `failing, ${age}` : age, snapshot.fault, snapshot.fault),
     ),
     Object.keys(dropped).length > 0 && h("ul", h("li", "Dropped lines:"), Object.entries(dropped).map(drop)),

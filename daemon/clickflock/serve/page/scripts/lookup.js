@@ -9,7 +9,7 @@ const lookup = { source: "example", turn: 0, sessionId: null, trace: null, fault
 function lookUp() {
   const sources = { example: "An example" };
   if (view.live?.session_ids.length || lookup.source === "active") sources.active = "An active visit";
-  if (view.status.event_time) sources.visitor = "A visitor";
+  if (view.site.timed) sources.visitor = "A visitor";
   if (!IS_REPORT) sources.pages = "Pages of my own";
   const isExample = lookup.source === "example";
   const trace = isExample ? view.traces[lookup.turn % view.traces.length] : lookup.trace;
@@ -93,7 +93,9 @@ function traceView({ page_views, steps }) {
   const membership = (step, { id }) => step.memberships[view.shown]?.[id] ?? 0;
   const peak = (cluster) => Math.max(...steps.map((step) => membership(step, cluster)));
   const weight = (cluster) => peak(cluster) + membership(steps.at(-1), cluster);
-  const columns = view.listing.clusters.toSorted((a, b) => weight(b) - weight(a)).slice(0, MEMBERSHIP_COLUMNS);
+  const columns = view.listing.clusters
+    .toSorted((a, b) => weight(b) - weight(a))
+    .filter((cluster, rank) => rank < MEMBERSHIP_COLUMNS && (rank < 2 || peak(cluster) >= 0.01));
   const row = (step, index) => [
     h("span.label", h("small.ordinal", page_views - steps.length + index + 1), label(step.category, 34)),
     ...columns.map((cluster) => {

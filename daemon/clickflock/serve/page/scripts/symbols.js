@@ -4,7 +4,7 @@
 const HUES = [
   ["#3b6fd4", "#fff"], ["#f0a530", "#2b1d00"], ["#17805f", "#fff"], ["#c8432b", "#fff"],
   ["#7fc8ee", "#08283a"], ["#8a4bb8", "#fff"], ["#ece05a", "#2e2a00"], ["#f2a0c0", "#3d0c20"],
-  ["#32407f", "#fff"], ["#a5d68a", "#16300a"], ["#84573a", "#fff"], ["#a02a63", "#fff"],
+  ["#414c94", "#fff"], ["#a5d68a", "#16300a"], ["#84573a", "#fff"], ["#a02a63", "#fff"],
   ["#7adbcb", "#07332c"], ["#c5b3f0", "#241254"], ["#6a7420", "#fff"], ["#f7c9a3", "#42220a"],
 ];
 const GREY = ["#b9bfca", "#1b202a"];
@@ -30,9 +30,10 @@ function assignSymbols({ categories, behaviour }) {
   );
 }
 
+/** Once the colours are used up, they come again as outlines. */
 function colouring(hue) {
   const [fill, ink] = hue < 0 ? GREY : HUES[hue % HUES.length];
-  return `background:${fill};color:${ink}`;
+  return hue < HUES.length ? `background:${fill};color:${ink}` : `box-shadow:inset 0 0 0 1.5px ${fill}`;
 }
 
 /** Group names by their first segments, and go deeper while a group is too large for one colour. */

@@ -1,7 +1,7 @@
 // A tile for each cluster, largest first: a row for each sampled visit, a square for each page view.
 
-const TILE_ROWS = 9;
-const TILE_SQUARES = 12;
+const TILE_ROWS = 10;
+const TILE_SQUARES = 13;
 
 function tiles() {
   return h("section.tiles", { "aria-label": "Clusters", onkeydown: moveAmongTiles }, view.listing.clusters.map(tile));
@@ -21,12 +21,13 @@ function tile(cluster) {
 }
 
 function shareNotes(id) {
-  const trend = view.history.trends[id] ?? 0;
+  const trend = view.history.trends[id];
   const now = view.live?.now.sessions >= 20 ? view.live.now.models[view.shown]?.shares[id] : null;
-  const text = trend ? `${trend > 0 ? "▲" : "▼"} ${points(trend)}` : "steady";
+  const text = trend ? `${trend > 0 ? "▲" : "▼"} ${points(trend)}` : "no trend";
+  const title = "The latest quarter of the history against the rest, if they differ by more than is usual";
   return h(
     "span.notes",
-    h("span.trend", { class: trend && "moved", title: "The latest quarter of the history against the rest" }, text),
+    trend != null && h("span.trend", { class: trend && "moved", title }, text),
     now != null && h("span.now", { title: "Of the visits active in the last five minutes" }, `${percent(now)} now`),
   );
 }

@@ -67,17 +67,17 @@ function shortPath(name, most = 28) {
   return `…${name.slice(cut > 0 && cut < name.length - 3 ? cut : 1 - most)}`;
 }
 
-/** The figures that every group of visits is described by, as [label, value, explanation]. */
+/** The figures that every group of visits is described by. */
 function outcomeFigures(outcomes) {
-  const timed = view.site.outcomes?.median_seconds != null;
+  const { timed } = view.site;
   return present([
     { label: "pages", value: outcomes.mean_length.toFixed(1), title: "Page views in a visit, on average" },
     timed && {
       label: "duration",
       value: duration(outcomes.median_seconds),
-      title: "The median, in visits of more than one page",
+      title: "Median duration, without bounces",
     },
-    { label: "bounce", value: percent(outcomes.bounce_rate), title: "Visits of one page" },
+    { label: "bounce", value: percent(outcomes.bounce_rate), title: "Bounces: visits of one page" },
     timed && { label: "errors", value: percent(outcomes.error_rate), title: "Visits that met a 4xx or 5xx" },
   ]);
 }
