@@ -94,6 +94,14 @@ def test_a_second_replay_adds_only_new_lines_after_any_rotation(tmp_path, codec)
     assert replay(tmp_path / "*", second.saved).lines == []
 
 
+def test_an_archive_of_what_was_read_has_nothing_to_read_or_to_lose(tmp_path):
+    (log := tmp_path / "access.log").write_bytes(text(lines(9)))
+    state = replay(log).saved
+    compress(log)
+    with Reader(tmp_path, state=state) as reader:
+        assert (reader.source.poll(0), reader.health.lag) == ([], 0)
+
+
 def test_a_log_that_comes_back_after_it_was_retired_goes_on_as_a_new_stream_with_its_header(tmp_path):
     (tmp_path / "a").write_bytes(b"time,page\n1,/a\n")
     (tmp_path / "b").write_bytes(b"other\n")

@@ -1,9 +1,7 @@
 """Hashes by which a log is known again, whatever its name and however it is compressed."""
 
-import re
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from hashlib import sha256
-from itertools import islice
 
 from clickflock.errors import UserError
 
@@ -18,8 +16,6 @@ Heads = tuple[int, ...]
 Comments are not counted as lines, since all the files of a W3C log begin with the same ones.
 """
 
-_LINE = re.compile(rb"^[^#\r\n].*\n", re.MULTILINE)
-
 
 def digest(data: bytes | memoryview) -> int:
     return _number(sha256(data).digest())
@@ -31,12 +27,14 @@ def _number(hashed: bytes) -> int:
 
 def heads_of(beginning: bytes, whole: bool) -> Heads:
     """No heads, if there is no line yet; `whole` says that none is to be waited for."""
-    heads, running, done = [], sha256(), 0
-    for count, line in enumerate(islice(_LINE.finditer(beginning, 0, beginning.rfind(b"\n") + 1), 64), 1):
-        if count.bit_count() == 1:
-            running.update(beginning[done : line.end() - 1])
+    heads: list[int] = []
+    running, count, start, hashed = sha256(), 0, 0, 0
+    while count < 64 and (end := beginning.find(b"\n", start)) >= 0:
+        if beginning[start] not in b"#\r\n" and (count := count + 1) == 1 << len(heads):
+            running.update(beginning[hashed:end])
             heads.append(_number(running.digest()))
-            done = line.end() - 1
+            hashed = end
+        start = end + 1
     if not heads and beginning and (whole or len(beginning) == BEGINNING):
         return (digest(beginning),)
     return tuple(heads)

@@ -12,6 +12,7 @@ from clickflock.sources.files.logfile import LogFile
 from clickflock.sources.files.logs import Likeness, Log
 from clickflock.sources.fingerprints import Heads, NotText, check_text, heads_of
 from clickflock.sources.lines import Position
+from clickflock.sources.part import logger
 from clickflock.sources.spool import Pending
 
 SETTLED = 5.0
@@ -81,7 +82,7 @@ class Catalogue:
             return False
         log.path = entry.path
         try:
-            if (entry.stamp != log.stamp or log.stamp.fresh) and not self.check(log, entry.stamp):
+            if not log.is_unchanged(entry.stamp) and not self.check(log, entry.stamp):
                 return False
         except FileNotFoundError:
             return True  # renamed since the listing; the next will have it
@@ -157,10 +158,16 @@ class Catalogue:
             if verdict in (Verdict.NEW, Verdict.CONTINUES):
                 self._move(log, entry, file, heads)
                 unused.pop_all()
-            elif verdict == Verdict.SPENT:
-                self._spent.add(entry.stamp)
             else:
-                self._copies[entry.stamp] = log
+                self._note_copy(entry, log, verdict)
+
+    def _note_copy(self, entry: Entry, log: Log, verdict: Verdict) -> None:
+        if verdict == Verdict.SPENT:
+            self._spent.add(entry.stamp)
+        else:
+            self._copies[entry.stamp] = log
+        if entry.role == Role.NAMED and not self._follow:
+            logger.info("a file repeats another, so its lines count once", file=entry.path, other=log.path)
 
     def _original(self, log: Log) -> LogFile | None:
         with suppress(FileNotFoundError):
@@ -172,9 +179,8 @@ class Catalogue:
         return None
 
     def _new_log(self, entry: Entry, file: LogFile, heads: Heads) -> Log:
-        midway = self._history.predates_start(entry)
-        position = file.last_line_end() if midway else Position()
-        log = Log(heads, position, entry.path, entry.path, entry.stamp, file.is_archive, needs_header=midway)
+        position = file.last_line_end() if self._history.predates_start(entry) else Position()
+        log = Log(heads, position, entry.path, entry.path, entry.stamp, file.is_archive)
         self.logs.append(log)
         return log
 
@@ -185,6 +191,8 @@ class Catalogue:
         self.handles.keep(log, file)
         self._place(log, entry)
         log.measure(file)
+        if (read := log.position.offset) and file.reach(read + 1).offset == read and not file.decoder.damage:
+            log.lag = 0
 
     def _forget(self, listed: set[Stamp]) -> None:
         settled = {stamp for stamp in listed if not stamp.fresh}

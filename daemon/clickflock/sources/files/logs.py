@@ -35,6 +35,9 @@ class Log:
     missed_at: float | None = field(default=None, init=False)
     """When it was first not listed, on the monotonic clock."""
 
+    def is_unchanged(self, stamp: Stamp) -> bool:
+        return stamp == self.stamp and not stamp.fresh
+
     def lies_in(self, file: LogFile) -> bool:
         """Whether its file still holds it. If so, its heads are brought up to date.
 

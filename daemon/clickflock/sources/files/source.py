@@ -160,31 +160,28 @@ class Files:
                 raise UserError(_explained(error, log.path)) from None
             self._condition(log).report(_explained(error, log.path))
             self._catalogue.handles.close(log)
-            chunk = no_lines(
-                stream, log.path, more=False
-            )  # its lag stays, so the next listing queues it again
+            chunk = no_lines(stream, log.path, more=False)  # its lag stays, so a listing queues it again
         if not chunk.more:
             del self._behind[stream]
         return chunk
 
     def _look_for(self, stream: int, log: Log) -> Chunk:
-        self._scan()
-        return no_lines(
-            stream, log.path, more=self._catalogue.attended(log) or bool(self._catalogue.undecided)
-        )
+        if log.missed_at is None:
+            self._scan()
+        may_go_on = self._catalogue.attended(log) or bool(self._catalogue.undecided)
+        return no_lines(stream, log.path, more=may_go_on)
 
     def _next_lines(self, stream: int, log: Log) -> Chunk:
         file = self._catalogue.handles.open(log)
-        is_over = self._catalogue.is_over(log) and (not self._context.follow or file.stamp() == log.stamp)
-        chunk, position = self._context.cutter.cut(
-            stream,
-            log.path,
-            file,
-            log.position,
-            lambda: not file.decoder.damage if log.is_archive else is_over,
-        )
-        if not log.position.offset and not log.lies_in(file):  # at the start there is no tail to check
-            raise Changed
+
+        def is_over() -> bool:
+            if log.is_archive:
+                return not file.decoder.damage
+            return self._catalogue.is_over(log) and (not self._context.follow or file.stamp() == log.stamp)
+
+        chunk, position = self._context.cutter.cut(stream, log.path, file, log.position, is_over)
+        if not log.position.offset and not log.is_unchanged(file.stamp()) and not log.lies_in(file):
+            raise Changed  # at the start, there was no tail to check
         if log.needs_header:
             chunk = replace(chunk, header=file.header(log.position.offset))
         log.position, log.needs_header = position, False
@@ -200,9 +197,8 @@ class Files:
             self._condition(log).damaged(log.path, decoder.damage, log.stamp.size - decoder.consumed)
         # An archive that may only be unfinished is queued again, until it has settled.
         log.lag = int(log.is_archive and bool(decoder.damage) and may_grow)
-        if not self._context.follow or (
-            log.listed and log.stamp.age > GRACE and log.path not in self._watched
-        ):
+        at_rest = log.listed and log.stamp.age > GRACE and log.path not in self._watched
+        if at_rest or not self._context.follow:
             self._catalogue.handles.close(log)
 
     def _condition(self, log: Log) -> Condition:

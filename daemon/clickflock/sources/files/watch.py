@@ -7,9 +7,9 @@ from clickflock.sources.files.listing import Listing, Stamp, stamp_of
 
 _ACTIVE = 60
 """Seconds. Files that changed since are likely to change again."""
-_FEWEST_FILES, _MOST_FILES, _FOLDERS = 12, 200, 4
+_FEWEST_FILES, _MOST_FILES, _FOLDERS = 8, 200, 4
 """How many are looked at on every poll."""
-_IDLE_SHARE, _BUSY_SHARE = 0.002, 0.05
+_IDLE_SHARE, _BUSY_SHARE = 0.001, 0.05
 """The shares of a core that listings may take when nothing calls for one, and when something does."""
 
 
