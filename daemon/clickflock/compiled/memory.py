@@ -111,6 +111,19 @@ def _overwrite(_typing: Any, data: Any, _value: Any, _at: Any, _bits: Any) -> An
     return types.none(data, types.int64, types.int64, types.int64), generate
 
 
+def _prefetch(_typing: Any, array: Any, _row: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        rows = context.make_array(signature.args[0])(context, builder, args[0])
+        offset = builder.mul(args[1], builder.extract_value(rows.strides, 0))
+        address = builder.gep(builder.bitcast(rows.data, _BYTE.as_pointer()), [offset])
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _LANE, _LANE, _LANE])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [address, _LANE(0), _LANE(3), _LANE(1)])
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64), generate
+
+
 def _lowest_bit(_typing: Any, _bits: Any) -> Any:
     def generate(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         return builder.cttz(args[0], cgutils.false_bit)
@@ -145,6 +158,9 @@ copy_block: Callable[[Bytes, int, int], None] = intrinsic(_copy_block)
 
 overwrite: Callable[[Bytes, int, int, int], None] = intrinsic(_overwrite)
 """overwrite(data, value, at, bits): set data[at + i] to `value` for each bit i."""
+
+prefetch: Callable[[Any, int], None] = intrinsic(_prefetch)
+"""prefetch(array, row): start to bring a row into the cache. It reads nothing, so any row will do."""
 
 lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)
 """lowest_bit(bits): the index of the lowest set bit, or 64."""

@@ -1,7 +1,7 @@
 """The arrays that hold unclosed sessions, and the kernels that add hits to them and close them.
 
 A visitor's sessions are a list of slots, and a slot's views a list that runs from the last to arrive.
-Index 0 of either pool means "none". A visitor's signs that come before any view wait in a slot with no views.
+Index 0 of either pool means "none". Signs that come before any view wait in a slot with no views.
 """
 
 from typing import NamedTuple
@@ -11,9 +11,9 @@ import numpy as np
 from clickflock.batches import CLOSINGS, SIGNS, VIEW
 from clickflock.compiled import Ints, Record, Records, inline, kernel
 from clickflock.compiled.heap import pop, push
+from clickflock.compiled.memory import prefetch
 from clickflock.compiled.tables import locate, remove
 from clickflock.sessions.clock import DAY
-from clickflock.sessions.robots import ERRORS, verdict
 
 SLOT = np.dtype(
     [
@@ -27,7 +27,8 @@ SLOT = np.dtype(
         ("tail", "i4"),
         ("views", "i4"),
         ("next", "i4"),
-        ("late", "u2"),
+        ("late", "u1"),
+        ("closing", "u1"),
         ("signs", "u2", (SIGNS,)),
     ]
 )
@@ -60,43 +61,6 @@ class Limits(NamedTuple):
     views: int
 
 
-class Closed(NamedTuple):
-    rows: Records
-    offsets: Ints
-    pages: Ints
-    times: Ints
-    streams: Ints
-
-
-@inline
-def _read(slot: Record, views: Records, pages: Ints, times: Ints, streams: Ints) -> int:
-    """Write a slot's views in order of time, stream and arrival. Return the view that arrived first."""
-    view = first = slot["tail"]
-    for at in range(slot["views"] - 1, -1, -1):
-        time, stream, to = views[view]["time"], views[view]["stream"], at
-        while to + 1 < slot["views"] and (times[to + 1], streams[to + 1]) < (time, stream):
-            pages[to], times[to], streams[to] = pages[to + 1], times[to + 1], streams[to + 1]
-            to += 1
-        pages[to], times[to], streams[to] = views[view]["page"], time, stream
-        first, view = view, views[view]["before"]
-    return int(first)
-
-
-@inline
-def _describe(slot: Record, views: Records, closing: int, out: Closed, index: int) -> int:
-    """Write a slot as session `index` of `out`. Return the view that arrived first."""
-    start = out.offsets[index]
-    stop = out.offsets[index + 1] = start + slot["views"]
-    pages, times, row = out.pages[start:stop], out.times[start:stop], out.rows[index]
-    first = _read(slot, views, pages, times, out.streams[start:stop])
-    row["visitor"], row["start"], row["end"] = slot["visitor"], slot["start"], slot["last"]
-    row["tag"] = slot["ordinal"] + 1 if slot["late"] or closing >= BY_PAGES else 0
-    row["referrer"], row["inner_referrer"] = slot["referrer"], slot["inner_referrer"]
-    row["errors"], row["closing"] = slot["signs"][ERRORS], closing
-    row["robot"] = verdict(slot["signs"], times, pages)
-    return first
-
-
 @inline
 def _unlink(pools: Pools, index: int) -> None:
     slots, slot = pools.slots, pools.slots[index]
@@ -115,11 +79,11 @@ def _unlink(pools: Pools, index: int) -> None:
 
 
 @inline
-def _close(pools: Pools, index: int, closing: int, out: Closed) -> None:
+def _close(pools: Pools, index: int, closing: int, out: Records) -> None:
     slot, n = pools.slots[index], pools.n
     if slot["views"]:
-        first = _describe(slot, pools.views, closing, out, n[CLOSED])
-        pools.views[first]["before"], n[FREE_VIEW] = n[FREE_VIEW], slot["tail"]
+        slot["closing"] = closing
+        out[n[CLOSED]] = slot
         n[HELD_VIEWS] -= slot["views"]
         n[OPEN] -= 1
         n[CLOSED] += 1
@@ -134,19 +98,23 @@ def _is_due(pools: Pools, limits: Limits, second: int) -> bool:
 
 
 @kernel
-def close_due(pools: Pools, limits: Limits, clock: int, out: Closed) -> bool:
-    """Close what is past its deadline or over a limit, stalest first. False if `out` filled up first."""
+def close_due(pools: Pools, limits: Limits, clock: int, out: Records) -> bool:
+    """Close what is past its deadline or over a limit, stalest first, copying the slots to `out`.
+
+    False if `out` filled up first. The caller must read the sessions out, which frees their views.
+    """
     n = pools.n
     while _is_due(pools, limits, clock // 1000):
         is_forced = n[FORCED] != 0
         index = n[FORCED] if is_forced else pools.heap[0] & SLOT_MASK
         slot = pools.slots[index]
-        if n[CLOSED] == len(out.rows) or out.offsets[n[CLOSED]] + slot["views"] > len(out.pages):
+        if n[CLOSED] == len(out):
             return False
         closing = BY_PAGES if slot["views"] >= limits.pages else BY_CAPACITY
         n[FORCED] = 0
         if not is_forced:
             deadline = pop(pools.heap, n[HEAP]) >> SLOT_BITS
+            prefetch(pools.slots, pools.heap[0] & SLOT_MASK)
             if slot["visitor"] and slot["deadline"] > deadline:
                 push(pools.heap, n[HEAP] - 1, np.int64(slot["deadline"]) << SLOT_BITS | index)
                 continue
@@ -170,7 +138,7 @@ def _new_slot(pools: Pools, row: int, visitor: int, time: int, deadline: int) ->
     slot = pools.slots[index]
     slot["visitor"], slot["start"], slot["last"], slot["deadline"] = visitor, time, time, deadline
     slot["next"] = pools.visitors[row, 1]
-    slot["views"] = slot["tail"] = slot["late"] = slot["inner_referrer"] = 0
+    slot["views"] = slot["tail"] = slot["late"] = slot["closing"] = slot["inner_referrer"] = 0
     for bit in range(SIGNS):
         slot["signs"][bit] = 0
     n[VISITORS] += pools.visitors[row, 0] == 0
@@ -235,6 +203,7 @@ def _add_view(pools: Pools, slot: Record, hit: Record) -> None:
     n, view, time = pools.n, pools.n[FREE_VIEW], hit["time"]
     if view:
         n[FREE_VIEW] = pools.views[view]["before"]
+        prefetch(pools.views, n[FREE_VIEW])
     else:
         view = n[VIEWS] = n[VIEWS] + 1
     new = pools.views[view]
@@ -251,11 +220,22 @@ def _add_view(pools: Pools, slot: Record, hit: Record) -> None:
     n[HELD_VIEWS] += 1
 
 
+@inline
+def _look_ahead(pools: Pools, hits: Records, i: int) -> None:
+    """Ask for the table rows and slots of the hits to come, which are rarely in the processor's cache."""
+    mask = len(pools.visitors) - 1
+    prefetch(pools.visitors, hits[min(i + 16, len(hits) - 1)]["visitor"] & mask)
+    index = pools.visitors[hits[min(i + 8, len(hits) - 1)]["visitor"] & mask, 1]
+    prefetch(pools.slots, index)
+    prefetch(pools.slots, index + 1)  # a slot ends on the line where the next begins
+
+
 @kernel
-def add_hits(pools: Pools, limits: Limits, hits: Records, out: Closed) -> int:
+def add_hits(pools: Pools, limits: Limits, hits: Records, out: Records) -> int:
     """Add hits, closing sessions as their clocks pass. Return how many were added before `out` filled up."""
     for i in range(len(hits)):
         hit = hits[i]
+        _look_ahead(pools, hits, i)
         if _is_due(pools, limits, hit["clock"] // 1000) and not close_due(pools, limits, hit["clock"], out):
             return i
         # A late hit's session stays open as if the hit were new, so that the next late one can join it.
@@ -287,12 +267,6 @@ def find_slot(visitors: Ints, slots: Records, visitor: int, at: int, now: int) -
             found, best = index, rank
         index = slot["next"]
     return found
-
-
-@kernel
-def describe_all(slots: Records, views: Records, chosen: Ints, out: Closed) -> None:
-    for i in range(len(chosen)):
-        _describe(slots[chosen[i]], views, BY_TIMEOUT, out, i)
 
 
 @kernel

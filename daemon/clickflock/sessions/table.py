@@ -6,11 +6,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from clickflock.batches import CLOSINGS, SESSION, Sessions, State
+from clickflock.batches import CLOSINGS, Sessions, State
 from clickflock.book import Book
 from clickflock.compiled import Ints, Records
 from clickflock.compiled.tables import new_table, with_room
 from clickflock.sessions import slots as s
+from clickflock.sessions.views import read_out
 from clickflock.settings.sessions import SessionSettings
 
 _VIEWS_PER_SESSION = 8
@@ -27,14 +28,14 @@ class SessionTable:
         self._limits = s.Limits(timeout, lateness, settings.max_pages, settings.max_open, views)
         self._robots = robots
         self._pools = self._new_pools(0, 0)
-        self._out = _room_for(_BATCH, 16 * _BATCH + 2 * settings.max_pages)
+        self._out = np.empty(_BATCH, s.SLOT)
         self._lock = threading.Lock()
         self.closed = Counter[str]()
         """Sessions closed so far, by CLOSINGS."""
 
     def _new_pools(self, slots: int, views: int) -> s.Pools:
         # The system backs these with memory only as they are used, so they never have to grow.
-        slots, views = max(slots, self._limits.slots) + 2, max(views, self._limits.views) + 2
+        slots, views = max(slots, self._limits.slots) + 2, max(views, self._limits.views) + _BATCH + 2
         arrays = np.zeros(slots, s.SLOT), np.zeros(views, s.PAGE_VIEW), np.zeros(slots, np.int64)
         return s.Pools(new_table(), *arrays, np.zeros(s.COUNTERS, np.int64))
 
@@ -60,47 +61,32 @@ class SessionTable:
             yield from self._take(book)
 
     def _take(self, book: Book) -> Iterator[Sessions]:
-        count, out = int(self._pools.n[s.CLOSED]), self._out
-        if count:
-            self._pools.n[s.CLOSED] = 0
-            rows = out.rows[:count].view(np.uint8).copy().view(SESSION)
-            for closing, closed in enumerate(np.bincount(rows["closing"]).tolist()):
-                self.closed[CLOSINGS[closing]] += closed
-            offsets = out.offsets[: count + 1].copy()
-            yield self._sessions(rows, offsets, out.pages[: offsets[-1]].copy(), book)
-
-    def _sessions(self, rows: Records, offsets: Ints, pages: Ints, book: Book) -> Sessions:
-        if not self._robots:
-            rows["robot"] = 0
-        return Sessions(rows, offsets, pages, book)
+        pools = self._pools
+        if count := int(pools.n[s.CLOSED]):
+            pools.n[s.CLOSED] = 0
+            closed = read_out(self._out[:count], pools.views, book, self._robots, pools.n)
+            for closing, sessions in enumerate(np.bincount(closed.rows["closing"]).tolist()):
+                self.closed[CLOSINGS[closing]] += sessions
+            yield closed
 
     def find(self, visitor: int, at: int, now: int, book: Book) -> Sessions | None:
         """The visitor's session that spans the time `at` or, if that is 0, the latest one."""
         with self._lock:
-            slot = s.find_slot(self._pools.visitors, self._pools.slots, visitor, at, now)
-            return (
-                self._describe(np.array([slot]), int(self._pools.slots[slot]["views"]), book)
-                if slot
-                else None
-            )
+            pools = self._pools
+            slot = s.find_slot(pools.visitors, pools.slots, visitor, at, now)
+            return read_out(pools.slots[slot : slot + 1], pools.views, book, self._robots) if slot else None
 
     def active(self, since: int, most: int, book: Book) -> Sessions:
         """An even sample of at most `most` of the sessions with a view since a time."""
-        slots = self._pools.slots[: self._pools.n[s.SLOTS] + 1]
+        slots, _ = self._used()
         # Scanning a spread of the slots bounds the work; a slot's number says nothing about its session.
         step = 1 + len(slots) // (20 * most)
         with self._lock:
             some = slots[::step]
-            chosen = step * np.flatnonzero(
-                (some["last"] >= since) & (some["visitor"] != 0) & (some["views"] > 0)
-            )
-            chosen = np.ascontiguousarray(chosen[:: 1 + len(chosen) // (most + 1)])
-            return self._describe(chosen, int(slots["views"][chosen].sum()), book)
-
-    def _describe(self, chosen: Ints, views: int, book: Book) -> Sessions:
-        out = _room_for(len(chosen), views)
-        s.describe_all(self._pools.slots, self._pools.views, chosen, out)
-        return self._sessions(out.rows, out.offsets, out.pages, book)
+            is_active = (some["last"] >= since) & (some["visitor"] != 0) & (some["views"] > 0)
+            chosen = step * np.flatnonzero(is_active)
+            chosen = chosen[:: max(1, -(-len(chosen) // most))]
+            return read_out(slots.take(chosen), self._pools.views, book, self._robots)
 
     def keys(self) -> Ints:
         """At least the keys that the sessions need of the book."""
@@ -130,11 +116,3 @@ class SessionTable:
         self._pools = pools._replace(visitors=new_table(int(pools.n[s.VISITORS])))
         s.reindex(self._pools)
         self.closed = Counter(state["closed"])
-        # A session may be longer than a lowered page limit allows.
-        longest = max(int(state["slots"]["views"].max()), self._limits.pages)
-        self._out = _room_for(_BATCH, 16 * _BATCH + 2 * longest)
-
-
-def _room_for(sessions: int, views: int) -> s.Closed:
-    pages, times, streams = np.empty((3, views), np.int64)
-    return s.Closed(np.empty(sessions, SESSION), np.zeros(sessions + 1, np.int64), pages, times, streams)

@@ -11,7 +11,7 @@ from clickflock.compiled.memory import find
 
 _PRIVATE = "10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 127.0.0.0/8 169.254.0.0/16 100.64.0.0/10 ::1/128 fc00::/7"
 _COMMA, _SPACE, _PLUS, _OPEN, _CLOSE = b", +[]"
-_SOCKET = code("unix:")
+_SOCKET = code("unix")
 _MAPPED = 0xFFFF << 32
 
 
