@@ -4,25 +4,21 @@ The same simulated requests are written in each format. The parser reads them fr
 1 MB; the figure is the best of five passes, in megabytes a CPU-second and as a share of the combined
 format's. Hostile lines repeat one token inside a field, at two lengths: equal rates mean linear time.
 
-For JSON, `clickflock replay` with its defaults (three models) runs in a process of its own, and the CPU
-time of the same command on 1,000 lines is taken off as start-up. DuckDB, on one thread, reads the same
-file with `read_json` and given columns, keeps the page views, and cuts sessions with window functions.
+For JSON, the default replay (three models) and DuckDB are timed on one core as in the replay benchmark.
+DuckDB reads the same file with `read_json` and given columns, keeps the page views, and cuts sessions with
+window functions. Its counts of sessions and page views must equal ours.
 """
 
-import json
-import resource
-import subprocess
 import tempfile
 import time
 from pathlib import Path
 
-import duckdb
-
 from clickflock.formats.parser import Parser
 from clickflock.settings import Settings
+from tests.benchmarks.replay import clickflock, timed
+from tests.benchmarks.rows import row
 from tests.formats.fuzz import hostile_lines, started
 from tests.support import log_lines
-from tests.support.needs import CLICKFLOCK
 from tests.support.parsing import chunk
 
 SELECTS = {
@@ -70,16 +66,12 @@ def megabytes_a_second(parser, text):
     return len(text) / best / 1e6
 
 
-def replay(path):
-    """The CPU seconds of a whole replay, and its summary."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    output = subprocess.run([*CLICKFLOCK, "replay", path, "--json"], capture_output=True, check=True).stdout
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, json.loads(output)
+def duckdb(file, cores, name):
+    import duckdb
 
-
-def row(case, value, unit, tool="clickflock"):
-    return {"case": case, "tool": tool, "value": value, "unit": unit}
+    with duckdb.connect(config={"threads": cores}) as database:
+        database.execute("SET enable_progress_bar = false")
+        return database.execute(SESSIONIZE.format(SELECTS[name]), [file]).fetchone()
 
 
 def parsing(count):
@@ -97,17 +89,14 @@ def parsing(count):
 
 def against_duckdb(name, count, folder):
     small, large = folder / "small.log", folder / "large.log"
-    small.write_bytes(log_lines.log(name, log_lines.hits(1000)))
+    small.write_bytes(log_lines.log(name, log_lines.hits(20_000)))
     with large.open("w") as file:
         file.writelines(log_lines.WRITERS[name](hit) + "\n" for hit in log_lines.hits(count))
-    start_up = min(replay(small)[0] for _ in range(2))
-    seconds, summary = replay(large)
-    yield row(f"replay {name}", count / max(seconds - start_up, 1e-3), "lines/s")
-    with duckdb.connect(config={"threads": 1}) as database:
-        began = time.process_time()
-        counts = database.execute(SESSIONIZE.format(SELECTS[name]), [str(large)]).fetchone()
-        yield row(f"replay {name}", count / (time.process_time() - began), "lines/s", "DuckDB")
-    assert counts == (summary["sessions"], summary["page_views"])
+    ours, found = timed(clickflock, str(small), str(large))
+    theirs, expected = timed(duckdb, str(small), str(large), name=name)
+    assert found == expected, (name, found, expected)
+    yield row(f"replay {name}", count / ours, "lines/CPU-s")
+    yield row(f"replay {name}", count / theirs, "lines/CPU-s", "DuckDB")
 
 
 def run(scale: float) -> list[dict]:
