@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from clickflock.cli import categories, demo, parse, replay, report, run, score, snapshots, sweep
+from clickflock.cli import categories, demo, parse, replay, report, run, score, snapshots, sweep, worker
 from clickflock.cli.terminal import printable
 from clickflock.errors import UserError
 
@@ -19,6 +19,7 @@ app = typer.Typer(
 for command in (
     demo.demo,
     run.run,
+    worker.worker,
     replay.replay,
     score.score,
     sweep.sweep,

@@ -1,11 +1,15 @@
 """`run`: a runner that follows its sources and answers over HTTP."""
 
 import gc
+import socket
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 
 import structlog
+from fastapi import FastAPI
 
 from clickflock.insight.findings import Insight
 from clickflock.insight.live import Live
@@ -23,6 +27,18 @@ from clickflock.sessions.sessionizer import Found
 from clickflock.settings import Settings
 
 
+@contextmanager
+def answering(app: FastAPI, listener: socket.socket, settings: Settings, state: str | None) -> Iterator[None]:
+    """Serve, once the kernels are loaded."""
+    rehearse(settings)
+    with serving(app, listener):
+        structlog.get_logger().info("serving", url=url_of(listener), state=state)
+        # A request should not wait long for the interpreter, nor for a scan of every module.
+        sys.setswitchinterval(0.001)
+        gc.freeze()
+        yield
+
+
 class Daemon(Runner):
     """The `Service` of a single process."""
 
@@ -33,14 +49,9 @@ class Daemon(Runner):
 
     def serve(self, progress: Progress | None = None) -> None:
         """Open the state and the sources, and work until `stop` is set."""
-        with bind(self.settings) as listener, self:
-            rehearse(self.settings)
-            with serving(make_app(self), listener):
-                structlog.get_logger().info("serving", url=url_of(listener), state=self.state_url)
-                # A request should not wait long for the interpreter, nor for a scan of every module.
-                sys.setswitchinterval(0.001)
-                gc.freeze()
-                self.run(progress)
+        settings = self.settings
+        with bind(settings) as listener, self, answering(make_app(self), listener, settings, self.state_url):
+            self.run(progress)
 
     def _stepped(self) -> None:
         self._pulse.take(self.cutter.sessionizer, self.feed.caught_up, self.learning)

@@ -30,10 +30,14 @@ def wall_time() -> int:
     return time.time_ns() // 1_000_000
 
 
-def new_cutter(settings: Settings, key: bytes | None = None) -> Cutter:
+def earliest_time(settings: Settings) -> int:
+    """The time before which a new state drops lines, or 0."""
     start = settings.source.start
-    not_before = 0 if isinstance(start, str) else wall_time() - round(start * 1000)
-    return Cutter(settings, key or new_key(settings.secret("visitor_key")), not_before)
+    return 0 if isinstance(start, str) else wall_time() - round(start * 1000)
+
+
+def new_cutter(settings: Settings, key: bytes | None = None) -> Cutter:
+    return Cutter(settings, key or new_key(settings.secret("visitor_key")), earliest_time(settings))
 
 
 class Feed:

@@ -10,6 +10,7 @@ from typing import Self
 import structlog
 
 from clickflock.batches import Sessions, State
+from clickflock.errors import UserError
 from clickflock.exports.export import Export
 from clickflock.exports.opening import open_export
 from clickflock.models.published import Labelled
@@ -18,6 +19,7 @@ from clickflock.runner.background import Background
 from clickflock.runner.feed import Feed, Progress, new_cutter
 from clickflock.settings import Settings
 from clickflock.sources.opening import open_sources
+from clickflock.state.charter import read_charter
 from clickflock.state.snapshots import Snapshots
 from clickflock.state.writer import Writer
 
@@ -53,6 +55,10 @@ class Runner(ExitStack):
         settings, state, key = self.settings, State(), None
         if settings.state.url:
             snapshots = opened.enter_context(closing(Snapshots(settings.state, write=True)))
+            if read_charter(snapshots.store):
+                raise UserError(
+                    f"{snapshots.store.url} is the state of a group of workers; pass another --state"
+                )
             key, state = snapshots.visitor_key(settings.secret("visitor_key")), snapshots.load() or {}
             self.state_url = snapshots.store.url
         self.cutter = new_cutter(settings, key)

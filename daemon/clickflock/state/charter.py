@@ -21,9 +21,13 @@ class Charter(BaseModel):
     starts: dict[Kind, list[int]]
     """For each partition that there was, the offset at which its reader begins."""
 
-    def prefixes(self, kind: Kind) -> list[str]:
-        count = {"input": len(self.starts["input"]), "shard": self.shards, "learner": 1}[kind]
-        return [prefix_of(kind, number) for number in range(count)]
+    def prefixes(self, store: Store, *kinds: Kind) -> list[str]:
+        """Of every role of these kinds. The log may have gained partitions since the charter."""
+        counts = {"shard": self.shards, "learner": 1}
+        if "input" in kinds:
+            numbers = (entry.name.split("/")[1] for entry in store.entries("input"))
+            counts["input"] = 1 + max(map(int, filter(str.isdecimal, numbers)), default=-1)
+        return [prefix_of(kind, number) for kind in kinds for number in range(counts[kind])]
 
 
 def prefix_of(kind: Kind, number: int) -> str:

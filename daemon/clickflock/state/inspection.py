@@ -13,6 +13,8 @@ from clickflock.storage.contract import Entry
 
 
 class Inspection(BaseModel):
+    role: str | None = None
+    """In the state of a group of workers, whose snapshot it is."""
     number: int
     size: int
     stored: datetime

@@ -1,0 +1,89 @@
+"""The owner of a partition of the log parses it, and sends each shard its visitors' hits."""
+
+from collections import deque
+from contextlib import ExitStack
+from typing import Any
+
+import numpy as np
+
+from clickflock.batches import Chunk, State
+from clickflock.pipeline.totals import Totals, intake_totals
+from clickflock.runner.feed import wall_time
+from clickflock.sessions.slots import FOREVER
+from clickflock.shuffle.splitter import Splitter
+from clickflock.sources.kafka.client import Fetched
+from clickflock.worker.role import Role
+
+_RECENT = 2_000
+"""Milliseconds. An input is caught up if it has read all that its partition had this long ago."""
+
+
+class Input(Role):
+    kind = "input"
+
+    def _open(self, state: State | None, opened: ExitStack) -> None:
+        context, charter = self.context, self.context.charter
+        self.splitter = Splitter(context.settings, context.key, charter.not_before, charter.shards)
+        if state:
+            self.splitter.restore(state)
+        self._lines: list[bytes] = []
+        self._size = self._complete = 0
+        self._is_ahead = False
+        self._ends: deque[tuple[int, int]] = deque(maxlen=64)
+
+    def ended_at(self, wall: int, end: int) -> None:
+        """Learn from the brokers that the partition had no more than this. Any thread may call it."""
+        self._ends.append((wall, end))
+
+    def _take(self, fetched: Fetched) -> int:
+        if lines := b"\n".join(filter(None, fetched.values)):
+            self._lines.append(lines)
+            self._size += len(lines)
+        if self._size >= self.context.settings.source.chunk_bytes:
+            self._parse(more=True)
+        return len(fetched.values)
+
+    def _parse(self, more: bool) -> None:
+        data = np.frombuffer(bytearray(b"\n").join([*self._lines, b""]), np.uint8)
+        self._lines, self._size, (topic, number) = [], 0, self.partition
+        chunk = Chunk(number, f"{topic} partition {number}", data, more)
+        self.splitter.feed(chunk, wall_time() if self._complete else 0)
+
+    def tick(self) -> None:
+        ends = self._ends.copy()
+        complete = max((wall for wall, end in ends if end <= self.position), default=0)
+        self._end = max(self._end, ends[-1][1] if ends else 0)
+        if self._lines or (complete and self.splitter.intake.clocks.waiting()):
+            self._parse(more=not complete)
+        self._complete = max(self._complete, complete)
+        for shard, message in enumerate(
+            self.splitter.messages(wall_time(), self._complete, self.context.inputs)
+        ):
+            self._send(self.context.topics.hits, shard, message)
+
+    def pace(self, slowest: int | None) -> None:
+        """`slowest` is the clock of the slowest input that is not caught up."""
+        lead = self.splitter.lead_over(FOREVER if slowest is None else slowest)
+        self._is_ahead = lead > self.context.settings.worker.max_ahead
+
+    @property
+    def must_wait(self) -> bool:
+        return self._is_ahead
+
+    @property
+    def caught_up(self) -> bool:
+        return wall_time() - self._complete < _RECENT
+
+    @property
+    def can_capture(self) -> bool:
+        return not self.splitter.intake.parser.pending
+
+    def _capture(self, head: State) -> None:
+        self._submit(head, self.splitter.state(), self.totals().model_dump())
+
+    def totals(self) -> Totals:
+        return intake_totals(self.splitter.intake)
+
+    def _condition(self) -> dict[str, Any]:
+        has_agents = self.splitter.intake.cleaner.has_agents
+        return {"caught_up": self.caught_up, "clock": self.splitter.reached, "has_agents": has_agents}

@@ -1,0 +1,175 @@
+"""A worker's loop: one member of the consumer group, which reads whatever partitions it is assigned."""
+
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import closing, suppress
+
+import structlog
+
+from clickflock.sources.kafka.client import Cluster, Commit, Consumer, KafkaFault, OutOfRange, Partition
+from clickflock.worker.inputs import Input
+from clickflock.worker.listener import Listener
+from clickflock.worker.notices import Notice, seal_of
+from clickflock.worker.role import Context
+from clickflock.worker.roles import Roles
+
+_TICK, _ANNOUNCE_EVERY, _RETRY = 0.25, 1.0, 2.0
+
+log = structlog.get_logger()
+
+
+class Member:
+    """Whatever goes wrong, the remedy is the same: drop the role, and open it again from its snapshot."""
+
+    def __init__(self, cluster: Cluster, context: Context, roles: Roles, listener: Listener) -> None:
+        self._cluster, self._context, self._roles, self._listener = cluster, context, roles, listener
+        self._assigned: list[Partition] = []
+        self._paused: set[Partition] = set()
+        self._fault: str | None = None
+        self._announced: object = None
+        self._announce_at = self._retry_at = 0.0
+        self._warned: set[str] = set()
+
+    def run(self, stop: threading.Event) -> None:
+        """Work until `stop` is set, then store every role and leave the group."""
+        context = self._context
+        with closing(self._cluster.consumer(context.topics.group)) as consumer:
+            consumer.subscribe(list(context.topics.kinds), self)
+            try:
+                while not stop.is_set():
+                    self._read(consumer, time.monotonic() + _TICK)
+                    self._tick(consumer)
+                self._save()
+                self._commit(consumer)
+            finally:
+                with suppress(KafkaFault):
+                    self._announce(leaving=True)
+                    context.outbox.flush()
+                self._roles.drop()
+
+    def assigned(self, partitions: list[Partition]) -> Mapping[Partition, int]:
+        self._assigned, self._paused, roles = partitions, set(), self._roles
+        roles.assign(partitions)
+        log.info("assigned", roles=[f"{role.kind}/{number}" for (_, number), role in roles.held.items()])
+        return dict.fromkeys(partitions, 0) | {
+            partition: role.position for partition, role in roles.held.items()
+        }
+
+    def revoked(self, partitions: list[Partition]) -> None:
+        self._save()
+        self.lost(partitions)
+
+    def lost(self, partitions: list[Partition]) -> None:
+        self._assigned = []
+        self._roles.park()
+
+    def _save(self) -> None:
+        try:
+            self._roles.save()
+        except KafkaFault as fault:
+            self._start_over(fault)
+
+    def _start_over(self, fault: KafkaFault) -> None:
+        """What was sent since the last snapshots may not have arrived."""
+        self._report(str(fault))
+        self._roles.drop()
+        self._retry_at = time.monotonic() + _RETRY
+
+    def _report(self, fault: str | None) -> None:
+        if fault and not self._fault:
+            log.error("cannot use Kafka; trying again", cause=fault)
+        self._fault = fault
+
+    def _read(self, consumer: Consumer, until: float) -> None:
+        while (left := until - time.monotonic()) > 0:
+            try:
+                self._poll(consumer, left)
+            except KafkaFault as fault:
+                self._report(str(fault))
+                time.sleep(left)
+
+    def _poll(self, consumer: Consumer, timeout: float) -> None:
+        try:
+            batches = consumer.poll(timeout)
+        except OutOfRange as error:
+            if role := self._roles.held.get(error.partition):
+                role.bring_into(consumer.bounds([role.partition])[role.partition])
+                consumer.seek(role.partition, role.position)
+            return
+        for fetched in batches:
+            if role := self._roles.held.get(fetched.partition):
+                role.take(fetched)
+
+    def _tick(self, consumer: Consumer) -> None:
+        context, roles = self._context, self._roles
+        self._listener.check()
+        context.directory.refuse_rivals()
+        roles.drop([role for role in roles.held.values() if role.superseded])
+        try:
+            self._send()
+            self._announce()
+            self._commit(consumer)
+            self._reopen(consumer)
+        except KafkaFault as fault:
+            self._start_over(fault)
+        self._pace(consumer)
+
+    def _send(self) -> None:
+        outbox, roles = self._context.outbox, self._roles.held.values()
+        outbox.flush()  # the last round's, which bounds what the producer holds and seldom has to wait
+        for role in roles:
+            role.tick()
+        if due := [role for role in roles if role.is_due]:
+            outbox.flush()
+            for role in due:
+                role.snapshot()
+
+    def _commit(self, consumer: Consumer) -> None:
+        """The snapshots have the say on offsets; the group's commits only follow them, for others to see."""
+        stored = {partition: role.stored() for partition, role in self._roles.held.items()}
+        if commits := {partition: Commit(state["position"]) for partition, state in stored.items() if state}:
+            with suppress(KafkaFault):
+                consumer.commit(commits)
+
+    def _reopen(self, consumer: Consumer) -> None:
+        if self._roles.vacant and not self._listener.fault and time.monotonic() >= self._retry_at:
+            for role in self._roles.fill():
+                consumer.seek(role.partition, role.position)
+            self._retry_at = time.monotonic() + _RETRY
+
+    def _pace(self, consumer: Consumer) -> None:
+        """Pause the partitions that have no role, or whose role must wait."""
+        held, inputs = self._roles.held, self._roles.of(Input)
+        clocks = dict.fromkeys(range(self._context.inputs), (False, 0))
+        clocks |= {n: (r.caught_up, r.clock) for n, r in self._context.directory.reports("input").items()}
+        clocks |= {role.partition.number: (role.caught_up, role.splitter.reached) for role in inputs}
+        slowest = min((clock for caught_up, clock in clocks.values() if not caught_up), default=None)
+        for role in inputs:
+            role.pace(slowest)
+        paused = {p for p in self._assigned if p not in held or held[p].must_wait}
+        if self._assigned and paused != self._paused:
+            consumer.pause(paused - self._paused)
+            consumer.resume(self._paused - paused)
+            self._paused = paused
+
+    def _announce(self, leaving: bool = False) -> None:
+        context, held = self._context, self._roles.held
+        outline = [role.sender for role in held.values()], context.shelf.stamps.keys()
+        if outline == self._announced and time.monotonic() < self._announce_at and not leaving:
+            return
+        self._announced, self._announce_at = outline, time.monotonic() + _ANNOUNCE_EVERY
+        faults = [self._fault, self._listener.fault, *self._roles.faults.values()]
+        own = context.directory.own
+        notice = Notice(
+            **dict(own) | {"sent": time.time(), "leaving": leaving},
+            seal=seal_of(own.url, context.key),
+            reports=[role.report() for role in held.values()],
+            stamps=context.shelf.stamps,
+            faults=[fault for fault in faults if fault],
+        )
+        context.directory.note(notice)
+        context.outbox.send(context.topics.notices, 0, [notice.model_dump_json().encode()])
+        for warning in {w for report in notice.reports for w in report.totals.warnings} - self._warned:
+            self._warned.add(warning)
+            log.warning(warning)
