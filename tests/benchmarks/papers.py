@@ -44,11 +44,11 @@ def markov_scaling():
     training = trial("msnbc", 125_000).training
     sessions = training.take(rng.choice(len(training), sizes[-1], p=training.weights / training.total))
     (variant,) = sweep.variants(Settings(models={"enabled": "markov"}))
-    rows = []
-    for model in variant.fit(trial("msnbc").training, [20, 40, 80, 160]):
-        batches = [sessions.take(np.arange(size)).weighted(np.ones(size)) for size in sizes]
-        rows.append([len(model), *(f"{em_pass(model, batch) * 1e3:.0f}" for batch in batches)])
-    table("Milliseconds for one EM pass", ["clusters", *(f"{size:,} sessions" for size in sizes)], rows)
+    batches = [sessions.take(np.arange(size)).weighted(np.ones(size)) for size in sizes]
+    models = variant.fit(trial("msnbc").training, [20, 40, 80, 160])
+    seconds = {len(model): [em_pass(model, batch) for batch in batches] for model in models}
+    rows = [[count, *(f"{taken / seconds[20][0]:.1f}" for taken in row)] for count, row in seconds.items()]
+    table("Relative time of one EM pass", ["clusters", *(f"{size:,} sessions" for size in sizes)], rows)
 
 
 def em_pass(model, batch):

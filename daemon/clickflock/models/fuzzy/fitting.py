@@ -51,7 +51,7 @@ def thinned(sample: Coded, size: int, rng: Generator) -> Coded:
     step = sample.total / size
     marks = (np.arange(size) + rng.random()) * step
     counts = np.bincount(np.searchsorted(np.cumsum(sample.weights)[:-1], marks), minlength=len(sample))
-    return sample.weighted(counts * step).take(counts > 0)
+    return sample.weighted(counts * np.float64(step)).take(counts > 0)
 
 
 def _start(vectors: Vectors, count: int, settings: FuzzySettings, rng: Generator) -> Ints:

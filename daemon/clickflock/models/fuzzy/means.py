@@ -43,7 +43,7 @@ def settle(vectors: Vectors, start: Floats, settings: FuzzySettings) -> tuple[Fl
 def _coinciding(table: Floats, scale: Floats, error: float) -> Bools:
     norms = Centres.of(table, scale, squared=True).norms
     bar = np.minimum(_OF_ERROR * error, _OF_NORM * np.minimum.outer(norms, norms))
-    near: Bools = (separations(table, scale) < bar).any(axis=1)
+    near: Bools = (separations(table, scale) < bar).sum(axis=1) > 0
     return near
 
 

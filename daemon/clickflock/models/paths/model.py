@@ -94,7 +94,7 @@ class PathModel(Model):
         entries = entries[np.argsort(-tree.weight[entries], kind="stable")[:most]]
         if not len(entries):
             return self.fitted(sample, 1, rng)
-        centres = tree.paths(np.array([tree.trail(node, self.settings.horizon) for node in entries]))
+        centres = tree.paths(np.array([tree.trail(node, self.settings.horizon) for node in entries.tolist()]))
         return self._of(centres, tree.weight[entries], sample)
 
     def refined(self, sample: Coded, rng: Generator) -> Self:
