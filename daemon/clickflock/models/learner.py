@@ -11,7 +11,8 @@ from clickflock.errors import UserError
 from clickflock.models.coded import Coded
 from clickflock.models.contract import Model
 from clickflock.models.holding import Holding
-from clickflock.models.life import Life, Occasion
+from clickflock.models.life import Life
+from clickflock.models.occasion import Occasion
 from clickflock.models.published import Labelled, Published, PublishedModel, people
 from clickflock.models.roster import Roster
 from clickflock.models.sample import Sample, latest
@@ -105,7 +106,7 @@ class Learner:
         self._learn_batch(batch, int(np.median(humans.rows["end"])))
         if self._seen >= enough and self._fitted_at < WARM_UP and self._seen >= 2 * self._fitted_at:
             self._fit(batch if len(batch) > WARM_UP else None)
-        elif due := [life for life in self._lives.values() if self._fitted_at and life.watch.due(live)]:
+        elif due := [life for life in self._lives.values() if self._fitted_at and life.due(live)]:
             occasion = self._occasion()
             for life in due:
                 life.review(occasion)

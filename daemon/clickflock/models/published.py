@@ -100,12 +100,8 @@ class PublishedModel:
     def labels(self, batch: Coded, open: bool) -> Ints:
         if self.model is None:
             return np.full(len(batch), -1)
-        if open:
-            memberships = self.model.memberships(batch, open)
-            indices = np.where(memberships.any(1), memberships.argmax(1), -1)
-        else:
-            indices = self.model.assess(batch).labels
-        return np.array((*self.ids, -1))[indices]
+        memberships = self.model.memberships(batch, open)
+        return np.where(memberships.any(1), np.array(self.ids)[memberships.argmax(1)], -1)
 
     def answers(self, batch: Coded, open: bool) -> list[State]:
         if self.model is None:

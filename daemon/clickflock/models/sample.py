@@ -15,7 +15,7 @@ LASTING = 14_000
 """Older sessions kept, so that the clusters do not follow day and night."""
 LONGEST = 200
 """Page views kept of a session."""
-_SPARE_PARTS, _SPARE_VIEWS = 64, 250_000
+_SPARE_PARTS, _SPARE_VIEWS = 64, 1_000_000
 
 
 class Sample:
@@ -48,7 +48,12 @@ class Sample:
             bar = np.partition(older, -LASTING)[-LASTING] if len(older) > LASTING else 0.0
             kept = expiries >= max(bar, self._now)
             kept[-RECENT:] = True
-            self.parts = (Coded.joined(self.parts).take(kept, LONGEST),)
+            pieces = np.split(kept, np.cumsum([len(part) for part in self.parts[:-1]], dtype=np.int64))
+            self.parts = (
+                Coded.joined(
+                    [part.take(rows, LONGEST) for part, rows in zip(self.parts, pieces, strict=True)]
+                ),
+            )
             self._expiries, self._spare_views = [expiries[kept]], 0
         return self.parts[0]
 

@@ -37,9 +37,9 @@ class Move(NamedTuple):
     share: float
     """That of the smallest added cluster."""
 
-    @property
-    def pays(self) -> bool:
-        return self.gain > max(self.price, _SIGNIFICANT * self.error) and self.share >= _LEAST_SHARE
+    def pays(self, caution: float) -> bool:
+        least = max(self.price + caution * self.error, _SIGNIFICANT * self.error)
+        return self.gain > least and self.share >= _LEAST_SHARE
 
 
 def applied(model: Model, removed: tuple[int, ...], added: list[Model | None]) -> Model:
@@ -90,7 +90,7 @@ class Trial:
         share = test.by_label(after.labels, len(model))[kept:].min(initial=test.total) / test.total
         return Move(removed, added, test.sum(gains), sqrt(test.sum(gains * gains)), price, share)
 
-    def splits(self, cluster: int) -> Iterator[Move]:
+    def splits(self, cluster: int, caution: float) -> Iterator[Move]:
         """The cluster's best way to split, if any is worth making."""
         members = self._members(self._claims[cluster])
         if len(members) and (parts := self.model.apart(cluster, members)) is not None:
@@ -100,10 +100,10 @@ class Trial:
                 return
         if (halves := self._fitted(members, 2)) is not None and (
             move := self.judged((cluster,), halves)
-        ).pays:
+        ).pays(caution):
             yield move
 
-    def births(self) -> Iterator[Move]:
+    def births(self, caution: float) -> Iterator[Move]:
         seen = self.model.assess(self.train)
         order = np.argsort(-seen.losses / np.maximum(seen.sizes, 1e-9))
         before = np.cumsum(self.train.weights[order]) - self.train.weights[order]
@@ -111,7 +111,7 @@ class Trial:
         claims[order[before < _WORST * self.train.total]] = 1
         if (seed := self._fitted(self._members(claims), 1)) is not None:
             born = self._fitted(self._members(self.model.joined(seed).claims(self.train)[:, -1]), 1)
-            if (move := self.judged((), seed if born is None else born)).pays:
+            if (move := self.judged((), seed if born is None else born)).pays(caution):
                 yield move
 
     def merges(self) -> Iterator[Move]:
@@ -137,22 +137,25 @@ class Search:
     exact: bool
     """Keep the number of clusters: one can only come if another goes."""
     caution: float
-    """Standard errors added to the cost of losing a cluster. People rely on those that they have seen."""
+    """Standard errors that count against every move, since people rely on the clusters they have seen."""
 
     def improved(self, model: Model) -> Model | None:
         """The model after every move that pays, fitted to `train`; None if no move does."""
         start = model = model.refined(self.train, self.rng)
+        whole: set[int] = set()
         for _ in range(_ROUNDS):
-            moves = self._chosen(Trial(model, self.train, self.test, self.rng))
+            moves = self._chosen(Trial(model, self.train, self.test, self.rng), whole)
             if not moves:
                 break
             removed = tuple(cluster for move in moves for cluster in move.removed)
+            kept = (cluster for cluster in range(len(model)) if cluster not in removed)
+            whole = {index for index, cluster in enumerate(kept) if cluster in whole}
             model = applied(model, removed, [move.added for move in moves]).refined(self.train, self.rng)
         return None if model is start else model
 
-    def _chosen(self, trial: Trial) -> list[Move]:
+    def _chosen(self, trial: Trial, whole: set[int]) -> list[Move]:
         """Moves that touch different clusters, so that all can be made at once."""
-        growing, shrinking = self._growing(trial), self._shrinking(trial)
+        growing, shrinking = self._growing(trial, whole), self._shrinking(trial)
         if self.exact:
             return self._swap(growing, shrinking)
         faded = np.flatnonzero(trial.shares < min(_FADED_SHARE, trial.shares.max())).tolist()
@@ -172,11 +175,14 @@ class Search:
     def _cost(self, move: Move) -> float:
         return self.caution * move.error - move.gain
 
-    def _growing(self, trial: Trial) -> list[Move]:
-        large = np.flatnonzero(trial.shares >= 2 * _LEAST_SHARE).tolist()
-        splits = sorted((move for k in large for move in trial.splits(k)), key=lambda move: -move.gain)
+    def _growing(self, trial: Trial, whole: set[int]) -> list[Move]:
+        """`whole` gathers the clusters that would not split, which are not tried again."""
+        large = [k for k in np.flatnonzero(trial.shares >= 2 * _LEAST_SHARE).tolist() if k not in whole]
+        splits = [move for k in large for move in trial.splits(k, self.caution)]
+        whole.update(set(large) - {move.removed[0] for move in splits})
+        splits.sort(key=lambda move: -move.gain)
         # A birth may have found the same sessions as a split, so only one of the two kinds of move is made.
-        births = [move for move in trial.births() if not splits or move.gain > splits[0].gain]
+        births = [move for move in trial.births(self.caution) if not splits or move.gain > splits[0].gain]
         return births or splits
 
     def _shrinking(self, trial: Trial) -> list[Move]:

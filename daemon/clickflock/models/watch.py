@@ -11,9 +11,8 @@ from clickflock.models.contract import Assessment
 
 COOL_DOWN = 4_000
 """Sessions after a change of clusters in which there is no other."""
-_FIRST_WAIT, _LONGEST_WAIT = 40_000, 1_000_000
-"""Sessions between reviews of steady traffic. The wait grows fourfold whenever a review changes nothing."""
-_LIVE_WAIT = 20_000
+_SHORT_WAIT, _FIRST_WAIT, _LONGEST_WAIT = 20_000, 500_000, 2_000_000
+"""Sessions between reviews when there is no alarm. The wait grows whenever a review changes nothing."""
 _WINDOW = 400
 """Probed sessions between tests for drift."""
 _ALARM = 4.5
@@ -45,22 +44,23 @@ class Watch:
     lately: Floats = field(default_factory=_nothing)
     window: Floats = field(default_factory=_nothing)
 
-    def due(self, live: bool) -> bool:
-        """A live log leaves time to spare, and its sessions may come very slowly."""
-        waited = self.since >= (min(self.wait, _LIVE_WAIT) if live else self.wait)
+    def due(self, eager: bool) -> bool:
+        waited = self.since >= (min(self.wait, _SHORT_WAIT) if eager else self.wait)
         return (self.alarmed or waited) and self.since >= self.cool_down and self.allowance >= 1
 
-    def observe(self, sessions: int, probe: Assessment, clusters: int) -> None:
-        """Count a batch, given how the model saw some of it before learning from it."""
+    def count(self, sessions: int) -> None:
         self.since += sessions
         self.allowance = min(_BURST, self.allowance + sessions / _SESSIONS_A_REVIEW)
         self.false_alarms *= 0.5 ** (sessions / _FORGIVING)
+
+    def observe(self, probe: Assessment, clusters: int) -> None:
+        """Test for drift, given how the model saw some of a batch before it learned from it."""
         self.window = self.window + _sums(probe, clusters)
         if self.window[0] >= _WINDOW:
             self.usual = self.usual + (1 - _FADE) * self.lately
             self.lately = self.window + _FADE * self.lately
             bar = _ALARM * (1 + self.false_alarms / 4)
-            self.alarmed |= _shifted(self.usual, self.window, bar) or _shifted(self.usual, self.lately, bar)
+            self.alarmed |= any(_shifted(self.usual, sums, bar) for sums in (self.window, self.lately))
             self.window = np.zeros_like(self.window)
 
     def fitted(self) -> None:
@@ -68,13 +68,13 @@ class Watch:
 
     def reviewed(self, changed: bool) -> None:
         if changed:
-            self.wait = _FIRST_WAIT
+            self.wait = 2 * _SHORT_WAIT
         elif self.alarmed:
             # A shift that has only begun may be too slight to act on, so look once more.
             self.wait = COOL_DOWN if self.false_alarms < 1.5 else max(self.wait, _FIRST_WAIT)
             self.false_alarms += 1
         else:
-            self.wait = min(4 * max(self.wait, _FIRST_WAIT), _LONGEST_WAIT)
+            self.wait = min(max(2 * self.wait, _FIRST_WAIT), _LONGEST_WAIT)
         if self.alarmed and self.lately[0]:
             self.usual, self.lately = self.lately, np.zeros_like(self.lately)
         self.since, self.cool_down, self.alarmed = 0, COOL_DOWN * changed, False
@@ -101,9 +101,13 @@ def _sums(seen: Assessment, clusters: int) -> Floats:
 
 
 def _shifted(usual: Floats, window: Floats, errors: float) -> bool:
-    """Whether the mean loss or any cluster's share has risen by more than chance."""
-    before, now, both = usual / usual[0], window / window[0], (usual + window) / (usual[0] + window[0])
-    bar = errors**2 * (1 / usual[0] + 1 / window[0])
-    rise = np.maximum(now - before, 0)
-    worse = rise[1] ** 2 > bar * (both[2] - both[1] ** 2) + 1e-6
-    return bool(worse or (rise[3:] ** 2 > bar * both[3:] * (1 - both[3:]) + 4e-4).any())
+    """Whether the mean loss or any cluster's share has risen by more than so many standard errors."""
+    (before, *old), (now, *new) = usual.tolist(), window.tolist()
+    bar, both = errors**2 * (1 / before + 1 / now), before + now
+
+    def risen(old: float, new: float, squares: float, least: float) -> bool:
+        rise, variance = new / now - old / before, squares / both - ((old + new) / both) ** 2
+        return rise > 0 and rise**2 > bar * variance + least**2
+
+    shares = zip(old[2:], new[2:], strict=True)
+    return risen(old[0], new[0], old[1] + new[1], 0.001) or any(risen(a, b, a + b, 0.02) for a, b in shares)

@@ -20,10 +20,12 @@ _PRICE = 0.02
 """Bits a step. Smaller gains can be real, yet they cut one kind of visit into two that nobody could name."""
 _RECENCY = 3
 """The nth session weighs n to this power: early counts came from a worse model, and must give way."""
+_SHARES_AFTER_CHANGE = 4_000.0
+"""Few sessions, so that a new cluster's share soon catches up with its traffic."""
 _SCORE_MEMORY = 20_000
 _ENTRY_CLUSTERS, _ENTRY_SHARE = 12, 0.015
 _ENTRY_NOTE = (
-    "Grouped by entry page: no grouping by navigation alone predicted unseen visits clearly better. "
+    "Grouped by entry page, since grouping by navigation would predict unseen visits little better. "
     "That is usual for a site with few visits, or short ones."
 )
 
@@ -37,6 +39,8 @@ class Markov(Model):
     note: str | None = None
     age: float = 0.0
     """Sessions learned from."""
+    share_weight: float = _SHARES_AFTER_CHANGE
+    """The sessions that the shares stand for."""
     running: tuple[float, ...] = (0.0, 0.0, 0.0)
     """Decayed sums over batches, each scored before it was learned: steps, bits and a single chain's bits."""
 
@@ -81,13 +85,18 @@ class Markov(Model):
 
     def inheriting(self, old: Self, clusters: Ints, old_clusters: Ints) -> Self:
         if old.chains.site.sessions <= self.chains.site.sessions:
-            return replace(self, running=old.running)
+            return replace(self, running=old.running, share_weight=_SHARES_AFTER_CHANGE)
         counts = self.chains.counts.copy()
         counts[:, clusters] = old.chains.counts[:, old_clusters]
-        shares, earlier = self.chains.shares.copy(), old.chains.shares[old_clusters]
-        shares[clusters] = earlier * (shares[clusters].sum() / (earlier.sum() + 1e-12))
-        chains = replace(self.chains, counts=counts, shares=shares, site=old.chains.site)
-        return replace(self, chains=chains, age=old.age, running=old.running)
+        if old.chains.site.order:
+            # First pages come from the sample, or a cluster would go on claiming sessions that it lost.
+            firsts = slice(-old.chains.site.symbols, None)
+            recent = self.chains.counts[firsts, clusters]
+            counts[firsts, clusters] = recent * (counts[firsts, clusters].sum(0) / (recent.sum(0) + 1e-9))
+        chains = replace(self.chains, counts=counts, site=old.chains.site)
+        return replace(
+            self, chains=chains, age=old.age, running=old.running, share_weight=_SHARES_AFTER_CHANGE
+        )
 
     def recoded(self, before: Coded, after: Coded, moved: Ints) -> Self:
         entries = np.append(moved, ANY)[self.chains.entries]
@@ -98,15 +107,17 @@ class Markov(Model):
         """Stepwise EM: the batch's expected counts are added to the faded ones."""
         old, age = self.chains, self.age + batch.total
         keep *= (self.age / age) ** _RECENCY
-        counts, seen = np.zeros_like(old.counts), Site.of(batch, old.site.order)
-        scores = _steps(batch), old.bits(batch, counts), self._single_bits(seen)
-        shares = old.shares * (keep * old.site.sessions / old.shares.sum()) + old.sessions_in(counts)
+        counts = np.zeros_like(old.counts)
+        bits = old.bits(batch, counts)
+        seen = Site(old.site.width, old.site.order, np.einsum("ck->c", counts).astype(np.float64))
+        scores = float(seen.counts.sum()), bits, self._single_bits(seen)
+        shares = old.shares * (keep * self.share_weight / old.shares.sum()) + old.sessions_in(counts)
         counts += old.counts * np.float32(keep)
         site = Site(seen.width, seen.order, seen.counts + keep * old.site.counts)
         fade = min(keep, 0.5 ** (batch.total / _SCORE_MEMORY))
         running = tuple(fade * past + new for past, new in zip(self.running, scores, strict=True))
         chains = Chains(site, old.strength, counts, shares / shares.sum(), old.entries)
-        return replace(self, chains=chains, age=age, running=running)
+        return replace(self, chains=chains, age=age, running=running, share_weight=float(shares.sum()))
 
     def _single_bits(self, seen: Site) -> float:
         return -float((seen.counts * np.log2(self.chains.site.chain)).sum())
@@ -147,7 +158,7 @@ class Markov(Model):
 
     def score(self, batch: Coded) -> dict[str, float]:
         single = self._single_bits(Site.of(batch, self.chains.site.order))
-        return _per_step(_steps(batch), self.chains.bits(batch), single)
+        return _per_step(batch.sum(batch.lengths + 1.0), self.chains.bits(batch), single)
 
     def validity(self, recent: Coded) -> dict[str, float]:
         return _per_step(*self.running) or self.score(recent)
@@ -186,6 +197,7 @@ class Markov(Model):
             "fixed_first": self.fixed_first,
             "note": self.note,
             "age": self.age,
+            "share_weight": self.share_weight,
             "running": list(self.running),
         }
 
@@ -193,11 +205,8 @@ class Markov(Model):
     def restored(cls, state: State) -> Self:
         site, counts = Site(**state["site"]), padded(state["counts"])
         chains = Chains(site, Strength(*state["strength"]), counts, state["shares"], state["entries"])
-        return cls(chains, state["fixed_first"], state["note"], state["age"], tuple(state["running"]))
-
-
-def _steps(batch: Coded) -> float:
-    return batch.sum(batch.lengths + 1.0)
+        plain = {name: state[name] for name in ("fixed_first", "note", "age", "share_weight")}
+        return cls(chains, running=tuple(state["running"]), **plain)
 
 
 def _per_step(steps: float, bits: float, single: float) -> dict[str, float]:
