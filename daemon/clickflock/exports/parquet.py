@@ -72,13 +72,14 @@ class Parquet(Sink):
             self._show(position["rows"])
 
     def close(self) -> None:
-        with self._lock:
-            self.sync(self.position)
-            with self._explained():
+        with self._lock, self._explained():
+            if self._is_folder:
+                self.sync(self.position)
                 self._show(self._written)
-                if not self._is_folder:
+            else:
+                with self._holding:
                     self._join()
-                shutil.rmtree(self._staging)
+            shutil.rmtree(self._staging)
 
     def _write_part(self, stop: int) -> None:
         """Write the held rows before `stop`."""
@@ -127,8 +128,9 @@ class Parquet(Sink):
     def _join(self) -> None:
         earlier, _ = self._earlier_rows()
         parts = [part for _, part in self._parts(self._staging)]
-        tables = [*earlier, *map(_scan, parts), table(Batch.empty(self._models)).lazy()]
-        self._write(pl.concat(tables, how="vertical_relaxed"), self._path, self._written)
+        held = (rows.lazy() for rows in self._held or [table(Batch.empty(self._models))])
+        rows = pl.concat([*earlier, *map(_scan, parts), *held], how="vertical_relaxed")
+        self._write(rows, self._path, self.position["rows"])
         for part in parts:  # in order, as `_earlier_rows` takes all before the first that is left
             part.unlink()
 

@@ -1,0 +1,135 @@
+"""Snapshots of a million open sessions, and exports against DuckDB.
+
+A log in which a million visitors each view five pages within ten minutes is read by the daemon's own
+runner. The pause is the wall time for which a snapshot holds the reading thread: the capture, and then the
+longest that the thread goes without running while the snapshot is stored in a folder. The restart is the
+wall time from starting `clickflock run` on that state to its first look-up of a stored visitor.
+
+Exports are timed in CPU time, from labelled sessions in memory to a closed file. DuckDB is handed the
+same records ready-made, as a table in memory, and only writes them, on one thread.
+"""
+
+import os
+import signal
+import tempfile
+import time
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import duckdb
+
+from clickflock.runner.runner import Runner
+from clickflock.settings import Settings
+from tests.exports.traffic import labelled, opened
+from tests.support.daemon import Daemon
+from tests.support.needs import eventually
+
+AGENT = "Mozilla/5.0 (X11; Linux x86_64)"
+
+
+def row(case, value, unit, tool="clickflock"):
+    return {"case": case, "tool": tool, "value": value, "unit": unit}
+
+
+def client(visitor):
+    return f"2001:db8::{visitor >> 16:x}:{visitor & 0xFFFF:x}"
+
+
+def write_log(path, visitors):
+    with path.open("w") as log:
+        for step in range(5):
+            middle = f' - - [01/Mar/2024:00:0{2 * step}:00 +0000] "GET /part-{step}/page-'
+            log.writelines(
+                f'{client(n)}{middle}{"abcdefg"[n % 7]} HTTP/1.1" 200 1 "-" "{AGENT}"\n'
+                for n in range(visitors)
+            )
+
+
+def pause(runner):
+    """Seconds that one snapshot cost this thread: in CPU, in waiting, and until it was stored."""
+    stored, began, cpu = runner.writer.last_success, time.perf_counter(), time.thread_time()
+    runner._snapshot()
+    capture, cpu, longest = time.perf_counter() - began, time.thread_time() - cpu, 0.0
+    while runner.writer.last_success == stored:
+        before = time.perf_counter()
+        time.sleep(0.001)
+        longest = max(longest, time.perf_counter() - before)
+    runner.writer.stored()
+    return cpu, capture + longest, time.perf_counter() - began
+
+
+def restart(log, state):
+    began = time.perf_counter()
+    with Daemon("run", log, "--state", state, wait_for="/healthz") as daemon:
+        visitor = {"client": client(1), "user_agent": AGENT}
+        eventually(lambda: daemon.http.get("/v1/session", params=visitor).status_code == 200)
+        seconds = time.perf_counter() - began
+        cpu = cpu_of_children()
+        daemon.stop(signal.SIGKILL)
+    return seconds, cpu_of_children() - cpu
+
+
+def cpu_of_children():
+    return os.times().children_user + os.times().children_system
+
+
+def snapshots(folder, visitors):
+    log, state = folder / "access.log", folder / "state"
+    write_log(log, visitors)
+    settings = Settings(
+        state={"url": str(state), "snapshot_every": "1h"}, sessions={"max_open": 2 * visitors}
+    )
+    with Runner([str(log)], settings, follow=False) as runner:
+        runner.run()
+        assert runner.cutter.totals().open_sessions == visitors
+        cpus, pauses, durations = zip(*(pause(runner) for _ in range(5)), strict=True)
+    case = f"{visitors:,} open sessions"
+    restart(log, state)  # may compile
+    wall, cpu = restart(log, state)
+    return [
+        row(f"{case}: capture of a snapshot, worst of 5", 1000 * max(cpus), "CPU-ms"),
+        row(f"{case}: pause for a snapshot, worst of 5", 1000 * max(pauses), "ms"),
+        row(f"{case}: until it is on disk, worst of 5", max(durations), "s"),
+        row(f"{case}: size of a snapshot", max(state.glob("snapshots/*")).stat().st_size / 1e6, "MB"),
+        row(f"{case}: restart to first look-up", wall, "s"),
+        row(f"{case}: restart to first look-up, in CPU", cpu, "CPU-s"),
+    ]
+
+
+def cpu_seconds(work):
+    began = time.process_time()
+    work()
+    return time.process_time() - began
+
+
+def export(path, batches):
+    export = opened(path, url=None)
+    for batch in batches:
+        export.write(batch)
+    export.close()
+
+
+def exports(folder, sessions):
+    pages = [f"/docs/section-{n % 30}/page-{n}.html" for n in range(2000)]
+    distinct = [labelled(seed, 4000, pages, longest=10) for seed in range(5)]
+    for batch in distinct[1:]:
+        batch.sessions = replace(batch.sessions, book=distinct[0].sessions.book)
+    distinct[0].sessions.book.add(pages)
+    batches = [distinct[n % 5] for n in range(max(1, sessions // 4000))]
+    millions = sum(len(batch.categories) for batch in batches) / 1e6
+    export(folder / "records.parquet", batches)
+    with duckdb.connect(config={"threads": 1}) as peer:
+        peer.execute("CREATE TABLE records AS FROM read_parquet(?)", [str(folder / "records.parquet")])
+        for suffix, form in {"jsonl": "json", "csv": "csv", "parquet": "parquet, COMPRESSION zstd"}.items():
+            works = {
+                "clickflock": partial(export, folder / f"ours.{suffix}", batches),
+                "DuckDB": partial(peer.execute, f"COPY records TO '{folder}/peer.{suffix}' (FORMAT {form})"),
+            }
+            for tool, work in works.items():
+                yield row(f"export to {suffix}", millions / cpu_seconds(work), "M page views/CPU-s", tool)
+
+
+def run(scale):
+    with tempfile.TemporaryDirectory() as folder:
+        return [*snapshots(Path(folder), int(1e6 * scale)), *exports(Path(folder), int(5e5 * scale))]
