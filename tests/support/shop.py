@@ -1,5 +1,7 @@
 """The demo's shop, followed in simulated time by the real stages."""
 
+import time
+
 from clickflock.batches import Chunk
 from clickflock.compiled.hashing import as_bytes
 from clickflock.demo.traffic import Traffic
@@ -57,3 +59,24 @@ class Shop:
 
 def shift(reading):
     return max(model.shift or 0 for model in reading.models.values())
+
+
+class ShopLog:
+    """The shop's log in a file, for a real daemon. It begins with enough of a past for clusters."""
+
+    def __init__(self, path, rate=0.6, past=7200):
+        self.path, self.traffic, self.time = path, Traffic(START, rate), START
+        self.extend(past)
+
+    def extend(self, seconds):
+        self.time += seconds
+        self.write(self.traffic.until(self.time))
+
+    def visit(self, client, *paths, referrer="-", agent="Mozilla/5.0 (X11) Firefox/136.0"):
+        stamp = time.strftime("%d/%b/%Y:%H:%M:%S +0000", time.gmtime(self.time))
+        request = '{} - - [{}] "GET {} HTTP/1.1" 200 1 "{}" "{}"\n'
+        self.write("".join(request.format(client, stamp, path, referrer, agent) for path in paths))
+
+    def write(self, text):
+        with self.path.open("a", encoding="utf-8") as file:
+            file.write(text)

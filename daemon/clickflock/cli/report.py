@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from clickflock.settings import Settings
 
 
-@with_settings("state")
+@with_settings("state", "goals")
 def report(
     settings: "Settings",
     output: Annotated[

@@ -46,11 +46,13 @@ class History:
 def history(sample: Sample, batch: Coded, model: Model, ids: tuple[int, ...], labels: Ints) -> History:
     """`batch` is the sample in the model's categories, and `labels` are indices into `ids`."""
     places = sample.sessions.rows["end"] / 1000 if sample.timed else sample.marks["ordinal"] * 1.0
+    # Sessions kept for a goal's sake reach further back than the others, and would have the far past alone.
+    batch, even = batch.weighted(sample.counts), sample.even
     periods = []
-    for start, end in pairwise(_edges(np.sort(places), sample.timed)):
-        rows = np.flatnonzero((places >= start) & (places < end))
+    for start, end in pairwise(_edges(np.sort(places[even]), sample.timed)):
+        rows = np.flatnonzero(even & (places >= start) & (places < end))
         if len(rows) >= _ENOUGH:
-            part = batch.weighted(sample.counts).take(rows)
+            part = batch.take(rows)
             shares = (part.by_label(labels[rows], len(ids)) / part.total).tolist()
             periods.append(
                 Period(start, end, part.total, dict(zip(ids, shares, strict=True)), model.score(part))

@@ -23,6 +23,7 @@ _SETTLED = 2 * _MINUTE
 """Younger sessions are not compared: a surge of traffic would show as a crowd of first pages."""
 _EARLIER_WINDOWS, _EARLIER_SESSIONS, _LONGEST = 24, 400, 100
 _LAG, _PATIENCE = 10 * _MINUTE, 60 * _MINUTE
+"""How long a window waits to join the baseline, and how long a shift is kept out of it."""
 _MOMENTS, _IDS = 240, 12
 
 
@@ -84,7 +85,7 @@ class LiveWatch:
     def __init__(self) -> None:
         self.live = Live()
         self._earlier: deque[_Window] = deque(maxlen=_EARLIER_WINDOWS)
-        self._calm_at = 0
+        self._shift_began = self._shifted_at = 0
 
     def observe(self, active: Sessions, now: int, published: Published) -> None:
         """Take a reading, and let it join the baseline unless it shows a shift that is still news."""
@@ -94,10 +95,18 @@ class LiveWatch:
         errors = float((active.rows["errors"] > 0).sum() / max(len(active), 1))
         moment = Moment(now / 1000, len(active), errors, models)
         self.live = Live(moment, (*self.live.past[1 - _MOMENTS :], moment), _session_ids(active))
-        if all((model.shift or 0) < THRESHOLD for model in models.values()):
-            self._calm_at = now
-        if self._calm_at == now or now - self._calm_at > _PATIENCE:
+        if any((model.shift or 0) >= THRESHOLD for model in models.values()):
+            self._note_shift(now)
+        # A dip below the threshold is not the end of a shift.
+        if now - self._shifted_at > _LAG or now - self._shift_began > _PATIENCE:
             self.remember(active, now)
+
+    def _note_shift(self, now: int) -> None:
+        if now - self._shifted_at > _LAG:
+            self._shift_began = now
+            while len(self._earlier) > 1 and now - self._earlier[-1].time < _LAG:
+                self._earlier.pop()
+        self._shifted_at = now
 
     def remember(self, active: Sessions, now: int) -> None:
         """Only add to the baseline, as when catching up with a log."""

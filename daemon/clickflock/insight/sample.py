@@ -44,13 +44,13 @@ class Sample:
 
     @cached_property
     def counts(self) -> Floats:
-        """How many sessions of its time each stands for."""
-        counts: Floats = np.exp(np.maximum(self.marks["bar"] - self.marks["born"], 0))
+        """How many sessions of its time each of the `even` ones stands for."""
+        counts: Floats = np.exp(np.clip(self.bar - self.marks["born"], 0, 50))
         return counts
 
     @cached_property
     def weights(self) -> Floats:
-        """The counts, decayed to the present."""
+        """What each stands for, decayed to the present."""
         levels = np.maximum(self.marks["bar"], self.marks["born"])
         weights: Floats = np.exp(np.maximum(levels - self.marks["born"].max(initial=0), -50))
         return weights

@@ -26,6 +26,7 @@ class Pulse:
         self.watch, self._modeller = LiveWatch(), modeller
         self._event_time = 0
         self._read_at = 0.0
+        self._warming_up: bool | None = None
 
     def take(self, sessionizer: Present, caught_up: bool, learning: Background) -> None:
         """Call it often on the thread that reads. The past that is being caught up with is the baseline."""
@@ -39,4 +40,7 @@ class Pulse:
             learning.post(lambda: self.watch.observe(active, now, self._modeller.published))
 
     def _is_due(self, passed: int) -> bool:
-        return not self._read_at or (passed >= EVERY and time.monotonic() - self._read_at >= _LEAST_GAP)
+        """The first reading, and the first that can have shares, do not wait for their turn."""
+        was_warming_up, self._warming_up = self._warming_up, self._modeller.published.warming_up
+        is_time = passed >= EVERY and time.monotonic() - self._read_at >= _LEAST_GAP
+        return is_time or was_warming_up != self._warming_up
