@@ -5,7 +5,8 @@
 - c-medoids: the first 20,000 msnbc sessions as counts, no weights, 20 clusters, a whole default fit. The peer
   is FasterPAM with its distance matrix, at no more than that size. Loss is the summed Manhattan distance.
 - Least-medians at the size of its paper: 319 sessions over 116 pages, 50 clusters, q = 2.
-- Keeping each family current, and the answer for one open session, are timed with default settings.
+- Default settings, on nine planted kinds over 63 pages: the learner with one family, warm-up and site map
+  included; the Python API's `fit` on lists of pages; and the memberships of one open session.
 """
 
 import gzip
@@ -14,9 +15,14 @@ import time
 
 import numpy as np
 
+from clickflock import SessionClusters
 from clickflock.models.fuzzy import means
+from clickflock.models.learner import Learner
+from clickflock.settings import Settings
+from tests.benchmarks.rows import row
 from tests.support import needs
 from tests.support.centres import coded, fit, planted_groups
+from tests.support.planted import Planted
 
 ITERATIONS = 10
 PLAIN = {"values": "counts", "weighting": "none"}
@@ -26,10 +32,6 @@ def timed(work):
     start = time.process_time()
     result = work()
     return time.process_time() - start, result
-
-
-def row(case, tool, value, unit):
-    return {"case": case, "tool": tool, "value": value, "unit": unit}
 
 
 def msnbc(count):
@@ -58,8 +60,8 @@ def c_means(case, sessions, q):
     data = np.ascontiguousarray(counts_of(sample).T)
     theirs, _ = timed(lambda: cmeans(data, 20, q, error=0, maxiter=ITERATIONS, seed=0))
     case = f"c-means iteration, q = {q}, {len(sample):,} {case}"
-    yield row(case, "clickflock", timed(iterate)[0] / ITERATIONS * 1e3, "ms")
-    yield row(case, "scikit-fuzzy", theirs / ITERATIONS * 1e3, "ms")
+    yield row(case, timed(iterate)[0] / ITERATIONS * 1e3, "ms")
+    yield row(case, theirs / ITERATIONS * 1e3, "ms", "scikit-fuzzy")
 
 
 def c_medoids(sessions):
@@ -74,11 +76,11 @@ def c_medoids(sessions):
         lambda: kmedoids.fasterpam(cdist(counts, counts, "cityblock"), 20, random_state=0, n_cpu=1)
     )
     case = f"c-medoids, {len(sample):,} msnbc sessions"
-    yield row(case, "clickflock", ours, "s")
-    yield row(case, "FasterPAM", theirs, "s")
+    yield row(case, ours, "s")
+    yield row(case, theirs, "s", "FasterPAM")
     loss = cdist(counts, model.table[:-1].T, "cityblock").min(axis=1).sum()
-    yield row(f"{case}, loss", "clickflock", float(loss), "page views")
-    yield row(f"{case}, loss", "FasterPAM", float(result.loss), "page views")
+    yield row(f"{case}, loss", float(loss), "page views")
+    yield row(f"{case}, loss", float(result.loss), "page views", "FasterPAM")
 
 
 def least_medians():
@@ -87,7 +89,7 @@ def least_medians():
         options = {"values": "counts", "fuzziness": 2, "start": start, "starts": starts}
         seconds, model = timed(lambda options=options: fit("fuzzy", sample, 50, **options))
         case = f"least-medians, 319 x 116, {len(model)} clusters, {starts} starts by {start}"
-        yield row(case, "clickflock", seconds, "s")
+        yield row(case, seconds, "s")
 
 
 def answers(name):
@@ -95,7 +97,18 @@ def answers(name):
     model, session = fit(name, sample, 24), sample.take(np.array([0]))
     model.memberships(session, True)
     seconds, _ = timed(lambda: [model.memberships(session, True) for _ in range(10_000)])
-    yield row(f"{name}: one open session, 24 clusters", "clickflock", seconds * 100, "µs")
+    yield row(f"{name}: one open session, 24 clusters", seconds * 100, "µs")
+
+
+def learning(name, count):
+    sessions = Planted.sectioned(9, own=7, stray=0.05, leaving=0.14).draw(count)[0]
+    lists = sessions[: count // 4].page_lists()
+    SessionClusters(name).fit(lists[:2000])
+    learner = Learner(Settings(models={"enabled": name}), literal=True)
+    seconds, _ = timed(lambda: (learner.learn(sessions), learner.finish()))
+    yield row(f"{name}: learning {count:,} sessions", count / seconds, "sessions/CPU-s")
+    seconds, _ = timed(lambda: SessionClusters(name).fit(lists))
+    yield row(f"{name}: Python API, fit to {len(lists):,} sessions", len(lists) / seconds, "sessions/CPU-s")
 
 
 def run(scale: float) -> list[dict]:
@@ -105,4 +118,6 @@ def run(scale: float) -> list[dict]:
     for q in (2.0, 1.3):
         rows += [*c_means("msnbc sessions", sessions, q), *c_means("sessions, no repeats", unlike, q)]
     rows += [*c_medoids(sessions[: min(len(sessions) // 5, 20_000)]), *least_medians()]
-    return [*rows, *answers("fuzzy"), *answers("paths")]
+    for name in ("fuzzy", "paths"):
+        rows += [*learning(name, int(400_000 * scale)), *answers(name)]
+    return rows

@@ -168,6 +168,8 @@ def place(
             tally[rows.features[at]] = 0
         labels[i] = measure(rows, 0, Centres(table, norms, squared), values)
         if len(memberships) and labels[i] >= 0:
+            for k in range(len(values)):
+                values[k] = max(values[k], values[labels[i]])  # so that a tie is exact here too
             share_out(values, q, pulls)
             for k in range(len(values)):
                 memberships[i, k] = values[k]
