@@ -24,8 +24,8 @@ no series. On Linux there are also the usual `process_*` series for CPU, memory 
 ## The process
 
 These counters start at 0 with the process, whereas `/v1/status` gives totals for the whole state. Over
-workers, sum the counters and `open_sessions`, but take the `max` of the `source_*` series, which describe
-the whole group.
+workers, sum the counters and `open_sessions`, but take the `max` of the `source_*` and `snapshot_*` series,
+`faults` and `warnings`, which describe the whole group. Only workers have the `worker_*` series.
 
 {own}
 

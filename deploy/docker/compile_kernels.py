@@ -1,6 +1,7 @@
 """Fills Numba's cache by using each kind of input and model once, and names any kernel that this misses."""
 
 import contextlib
+import itertools
 import json
 import os
 import sys
@@ -13,9 +14,10 @@ from clickflock.runner.rehearsal import rehearse
 from clickflock.settings import Settings
 
 START = 1_700_000_000
+WORDS = ("roses", "winter", "compost", "seeds", "light", "water", "pruning", "ferns")
 VARIANTS = (
-    ("fuzzy.method=means", "fuzzy.features=pages", "markov.order=0"),
-    ("fuzzy.method=medoids", "markov.fixed_first=true", "models.clusters=4"),
+    ("fuzzy.method=means", "fuzzy.features=pages", "markov.order=0", "goals.paths=/cart"),
+    ("fuzzy.method=medoids", "markov.fixed_first=true", "models.clusters=4", "cleaning.hosts=shop.example"),
 )
 
 
@@ -24,17 +26,27 @@ def clickflock(*args: object) -> None:
         app([str(arg) for arg in args], standalone_mode=False)
 
 
+def blog() -> str:
+    """JSON lines of a site with more posts than categories."""
+    titles = ["-".join(words) for words in itertools.permutations(WORDS, 3)]
+    hits = (
+        {"time": START + n, "remote_addr": f"192.0.2.{n % 251}", "url": f"/blog/{titles[n % len(titles)]}"}
+        for n in range(2000)
+    )
+    return "".join(json.dumps(hit) + "\n" for hit in hits)
+
+
 def exercise(folder: Path) -> None:
     log, records, sequences, state = (folder / name for name in ("log", "jsonl", "seq", "state"))
-    log.write_text(Traffic(START, 2).until(START + 20_000))
-    hits = ({"time": START + n, "remote_addr": f"192.0.2.{n % 9}", "url": f"/{n % 4}"} for n in range(99))
-    records.write_text("".join(json.dumps(hit) + "\n" for hit in hits))
+    log.write_text(Traffic(START, 2).until(START + 12_000))
+    records.write_text(blog())
     sequences.write_text("a b c\nd e\n" * 50)
     rehearse(Settings())
     for _new_and_then_restored in range(2):
         clickflock("replay", log, "--state", state)
     clickflock("score", log, "--state", state)
     clickflock("parse", records)
+    clickflock("replay", records)
     clickflock("replay", sequences, "--format", "sequences")
     for variant in VARIANTS:
         clickflock("replay", log, *(f"--set={setting}" for setting in variant))

@@ -1,14 +1,9 @@
 """The dashboard for those who run the site."""
 
-from deploy.grafana.panels import bars, board, chart, choice, figure, series
+from deploy.grafana.panels import bars, board, chart, choice, figure, series, shared
 
 MODEL = 'model="$model"'
 NAME = "{{name}} #{{cluster}}"
-
-
-def shared(name: str, *matchers: str, by: str = "") -> str:
-    """Every worker serves the same model, so its series are not summed."""
-    return f"max by ({by}) ({series(name, *matchers)})"
 
 
 def named(name: str, by: str = "cluster") -> str:

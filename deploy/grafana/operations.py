@@ -1,6 +1,6 @@
 """The dashboard for those who run the daemon, or its workers."""
 
-from deploy.grafana.panels import JOB, board, chart, figure, rate, series
+from deploy.grafana.panels import JOB, board, chart, figure, rate, series, shared
 
 LINES, HTTP = "lines_total", "http_request_duration_seconds"
 EACH = "{{instance}}"
@@ -29,18 +29,18 @@ GLANCE = [
     figure("Reading", "Look-ups answer 503 until the backlog of the start has been read.",
            "none", f"min({series('caught_up')})", {0: "orange", 1: "green"}, ("catching up", "live")),
     figure("Faults", "Failing sources, snapshots or exports. /v1/status has the causes.",
-           "none", f"max({series('faults')})", GOOD_AT_0),
+           "none", shared("faults"), GOOD_AT_0),
     figure("Warnings", "Doubts about the set-up. /v1/status has their text.",
-           "none", f"max({series('warnings')})", {0: "green", 1: "orange"}),
+           "none", shared("warnings"), {0: "green", 1: "orange"}),
     figure("Lines", "Read by all processes together.", "suffix: /s", rate(LINES)),
     figure("Snapshot age", "A restart reads this much of the log again.",
-           "s", f"max({series('snapshot_age_seconds')})"),
+           "s", shared("snapshot_age_seconds")),
 ]
 INPUT = [
     chart("Lines by outcome", "A line is a page view, or is dropped for a reason.",
           "suffix: /s", {"{{outcome}}": rate(LINES, by="outcome") + " > 0"}, stacked=True),
     chart("Lag", "What is in each source and not yet read. It should keep returning to 0.", "short",
-          {"{{source}} ({{unit}})": f"max by (source, unit) ({series('source_lag')})"}),
+          {"{{source}} ({{unit}})": shared("source_lag", by="source, unit")}),
 ]
 TROUBLE = [
     chart("Unparsed and late lines", "As shares of all lines. Late ones are still used.", "percentunit",
@@ -61,9 +61,9 @@ SESSIONS = [
 ]
 SNAPSHOTS = [
     chart("Snapshot age over time", "It should fall to 0 at each interval.", "s",
-          {EACH: series("snapshot_age_seconds"), "interval": f"max({series('snapshot_interval_seconds')})"}),
+          {"oldest": shared("snapshot_age_seconds"), "interval": shared("snapshot_interval_seconds")}),
     chart("Failed snapshots", "Attempts are repeated until one works.",
-          "suffix: /s", {EACH: rate("snapshot_failures_total", by="instance")}),
+          "suffix: /s", {"failures": f"max({rate('snapshot_failures_total', by='instance')})"}),
 ]
 REQUESTS = [
     chart("Requests", "A 404 from a look-up only means that the visitor has no session.", "reqps",
@@ -74,6 +74,10 @@ REQUESTS = [
 PROCESSES = [
     chart("Lines by process", "Workers share the input by partition.",
           "suffix: /s", {EACH: rate(LINES, by="instance")}, stacked=True),
+    chart("Shards", "The parts of the visitors that each worker has. A lone daemon has them all, as 1.",
+          "none", {EACH: f"{series('worker_shards')} or on (instance) {series('build_info')}"}, stacked=True),
+]
+RESOURCES = [
     chart("CPU", "100% is one core, which is the most that reading can use.",
           "percentunit", {EACH: f"rate({own('cpu_seconds_total')}[$__rate_interval])"}),
     chart("Memory", "Resident size. It follows the open sessions.",
@@ -91,6 +95,6 @@ def dashboard():
         "Sessions": [SESSIONS],
         "State": [SNAPSHOTS],
         "HTTP": [REQUESTS],
-        "Processes": [PROCESSES],
+        "Processes": [PROCESSES, RESOURCES],
     }
     return board("operations", "Input, sessions, snapshots and requests, over all workers.", sections)

@@ -13,6 +13,11 @@ def series(name: str, *matchers: str) -> str:
     return f"clickflock_{name}{{{', '.join((JOB, *matchers))}}}"
 
 
+def shared(name: str, *matchers: str, by: str = "") -> str:
+    """What every worker says alike, of the models or of the whole group, and so must not be summed."""
+    return f"max by ({by}) ({series(name, *matchers)})"
+
+
 def rate(name: str, *matchers: str, by: str = "") -> str:
     """A counter, a second, over all workers."""
     return f"sum by ({by}) (rate({series(name, *matchers)}[$__rate_interval]))"

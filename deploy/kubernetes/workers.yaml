@@ -6,6 +6,7 @@ metadata:
 spec:
   replicas: 3
   # Each change of members is a rebalance, so replace one at a time and let the group settle.
+  # Workers whose session or model settings differ refuse to run together: to change those, scale to 0 first.
   minReadySeconds: 15
   strategy:
     rollingUpdate: {maxSurge: 1, maxUnavailable: 0}

@@ -50,11 +50,11 @@ groups:
           summary: "Part of {{ $labels.source }} was gone before it could be read"
 
       - alert: ClickflockSnapshotStale
-        expr: clickflock_snapshot_age_seconds > 3 * clickflock_snapshot_interval_seconds + 120
+        expr: max by (job) (clickflock_snapshot_age_seconds > 3 * clickflock_snapshot_interval_seconds + 120)
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} is not storing snapshots"
+          summary: Snapshots are not being stored
 
   - name: clickflock-behaviour
     rules:

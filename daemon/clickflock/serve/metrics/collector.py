@@ -53,5 +53,5 @@ def _family(metric: Metric, values: dict[Labels, Any], start: dict[Labels, float
         name, metric.help, labels=names
     )
     for labels, value in values.items():
-        family.add_metric(labels, value - start.get(labels, 0))
+        family.add_metric(labels, max(value - start[labels], 0) if labels in start else value)
     return family

@@ -8,6 +8,7 @@ from clickflock.insight.outcomes import Outcomes
 from clickflock.models.published import PublishedModel
 from clickflock.serve.metrics.timing import Latencies
 from clickflock.serve.service import Service
+from clickflock.serve.status import WorkerStatus
 
 Rows = Iterable[tuple[Any, ...]]
 """Each row is a series: its labels' values, and then its own, which is None where it is undefined."""
@@ -17,8 +18,12 @@ class Scrape:
     def __init__(self, service: Service, latencies: Latencies) -> None:
         self._service = service
         self.settings, self.published, self.live = service.settings, service.published, service.live.now
-        self.status = self.own = service.status()
+        self.status = service.status()
+        self.own = self.status.worker.own if self.status.worker else self.status
         self.latencies = [(*labels, list(row)) for labels, row in list(latencies.items())]
+
+    def worker(self, value: Callable[[WorkerStatus], int]) -> Rows:
+        return [(value(self.status.worker),)] if self.status.worker else []
 
     def models(self, value: Callable[[PublishedModel], float | None]) -> Rows:
         return ((name, value(model)) for name, model in self.published.models.items())
