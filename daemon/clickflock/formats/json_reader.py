@@ -1,7 +1,6 @@
 """The one JSON reader. It checks an object's structure and keeps the spans of the keys that have a meaning.
 
-Keys are known by a hash of their path's letters and digits, so `user_agent`, `User-Agent` and
-`{"user": {"agent": ...}}` are one key. An array stands for its first item.
+An array stands for its first item.
 """
 
 from collections.abc import Mapping
@@ -11,9 +10,8 @@ import numpy as np
 from clickflock.batches import CLIENT, FORWARDED, PATH, VISITOR
 from clickflock.compiled import Bytes, Ints, Records, inline, kernel
 from clickflock.compiled.ascii import is_digit, is_letter
-from clickflock.compiled.hashing import as_bytes, hash_span
-from clickflock.compiled.memory import byte, mix, seek, word
-from clickflock.compiled.tables import locate, table_of
+from clickflock.compiled.memory import byte, seek, word
+from clickflock.formats import json_keys as keys
 from clickflock.formats.escapes import is_escaped, unescape
 from clickflock.formats.lines import trimmed, unwrapped
 from clickflock.formats.parts import present
@@ -47,18 +45,13 @@ from clickflock.formats.slots import (
 ROUNDS = 3
 """Objects that are read for one line: a shipper's, a container runtime's inside it, and the server's."""
 
-_DEPTH, _SEEN = 64, 4096
-_TOP, _ODD = 0x243F6A8885A308D3, 0x2545F4914F6CDD1D
-_CLOSE_BRACE, _AT, _NULL = *b"}@", packed(b"null")
+_DEPTH, _CLOSE_BRACE, _NULL = 64, ord("}"), packed(b"null")
 
 
 class JsonReader:
     def __init__(self, meanings: Mapping[str, tuple[int, int]]) -> None:
         """`meanings` has each key's slot and rank. Of several keys for one slot, the highest wins."""
-        paths = np.array([_path_of(as_bytes(name)) for name in meanings], np.int64)
-        codes = np.array([rank << 8 | slot for slot, rank in meanings.values()], np.int64)
-        self._known = table_of(paths, codes)
-        self._seen = np.zeros((_SEEN, 3), np.int64)
+        self._known, self._seen = keys.known_keys(meanings), keys.new_seen()
         self._ranks, self._stack = np.zeros(SLOTS, np.int64), np.zeros((_DEPTH, 2), np.int64)
 
     def read(self, data: Bytes, lines: Records, records: Ints, spare: int) -> tuple[int, int]:
@@ -67,31 +60,6 @@ class JsonReader:
         Returns the rows that were filled, and where the buffer's spare room now begins.
         """
         return _read_objects(data, lines, records, spare, self._known, self._seen, self._ranks, self._stack)
-
-
-@inline
-def _extended(path: int, data: Bytes, start: int, stop: int) -> int:
-    for at in range(start, stop):
-        character = byte(data, at)
-        if is_letter(character) or is_digit(character) or character > 127 or character == _AT:
-            path = mix(path ^ (character if character > 127 else character | 32), _ODD)
-    return path
-
-
-@kernel
-def _path_of(name: Bytes) -> int:
-    return _extended(_TOP, name, 0, name.size)
-
-
-@inline
-def _look_up(data: Bytes, start: int, stop: int, parent: int, known: Ints, seen: Ints) -> tuple[int, int]:
-    """A key's path, and its rank and slot or 0. `seen` saves going through its bytes one by one."""
-    spelling = hash_span(data, start, stop) ^ parent
-    row = np.uint64(spelling & _SEEN - 1)
-    if seen[row, 0] != spelling:
-        path = _extended(parent, data, start, stop)
-        seen[row, 0], seen[row, 1], seen[row, 2] = spelling, path, known[locate(known, path), 1]
-    return seen[row, 1], seen[row, 2]
 
 
 @inline
@@ -119,6 +87,21 @@ def _closing_quote(data: Bytes, start: int, stop: int) -> int:
 
 
 @inline
+def _key(data: Bytes, at: int, stop: int, parent: int, known: Ints, seen: Ints, last: int) -> tuple[int, int]:
+    """The row in `seen` of the key at `at`, and where its value begins; or `stop` if it is no key."""
+    row, size = keys.foreseen(data, at, parent, seen, last)
+    if size:
+        return row, _past_space(data, at + size, stop)
+    close = _closing_quote(data, at + 1, stop)
+    colon = _past_space(data, close + 1, stop)
+    if byte(data, at) != QUOTE or colon >= stop or byte(data, colon) != COLON:
+        return last, stop
+    return keys.learn(data, at, close, colon + 1, parent, known, seen, last), _past_space(
+        data, colon + 1, stop
+    )
+
+
+@inline
 def _scalar(data: Bytes, at: int, stop: int) -> tuple[int, int]:
     """The span of a string's text or of a bare value (empty for null, 0 for nothing), and where it ends."""
     if byte(data, at) == QUOTE:
@@ -143,15 +126,14 @@ def _read_object(
     for slot in range(SLOTS):
         slots[slot] = ranks[slot] = 0
     depth = closer = meaning = 0
-    path = parent = _TOP
+    path = parent = keys.TOP
+    key = -1
     while at < stop:
         if closer == _CLOSE_BRACE:
-            end = _closing_quote(data, at + 1, stop)
-            colon = _past_space(data, end + 1, stop)
-            if byte(data, at) != QUOTE or colon >= stop or byte(data, colon) != COLON:
+            key, at = _key(data, at, stop, parent, known, seen, key)
+            if at >= stop:
                 return False
-            path, meaning = _look_up(data, at + 1, end, parent, known, seen)
-            at = _past_space(data, colon + 1, stop)
+            path, meaning = keys.path_and_meaning(seen, key)
         if byte(data, at) == OPEN_BRACE or byte(data, at) == OPEN_BRACKET:
             if depth == _DEPTH:
                 return False
