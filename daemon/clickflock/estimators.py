@@ -1,11 +1,15 @@
 """The daemon's models for notebooks, in scikit-learn's manner."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
-from functools import cache
-from typing import Any, Literal, Self
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
+from itertools import chain, count
+from typing import Any, Literal, NamedTuple, Self
 
-from clickflock.batches import Sessions
+import numpy as np
+
+from clickflock.batches import Sessions, offsets_of
+from clickflock.book import Book
 from clickflock.compiled import Floats, Ints
 from clickflock.errors import UserError
 from clickflock.models.learner import Learner
@@ -15,10 +19,30 @@ from clickflock.sessions.cleaner import Cleaner
 from clickflock.settings.loading import load_settings
 from clickflock.settings.models import Family
 
-Visits = Iterable[Iterable[object]]
+Visits = Iterable[Collection[Hashable]]
 """Sessions, each of them its pages in order. A page is a path, a URL, or any token."""
 
 _PARAMETERS = ("model", "n_clusters", "random_state", "urls", "settings")
+
+
+class _Listed(NamedTuple):
+    """Session i viewed the pages whose indices are views[offsets[i]:offsets[i + 1]]."""
+
+    offsets: Ints
+    views: Ints
+    pages: list[str]
+
+    @classmethod
+    def of(cls, sessions: Visits) -> Self:
+        lists = list(sessions)
+        lengths = [
+            len(pages) if hasattr(pages, "__len__") and not isinstance(pages, str) else 0 for pages in lists
+        ]
+        if not all(lengths):
+            raise UserError(f"session {lengths.index(0)} is not a list of pages, such as ['/', '/pricing']")
+        index: dict[Hashable, int] = defaultdict(count().__next__)
+        views = np.fromiter(map(index.__getitem__, chain.from_iterable(lists)), np.int64)
+        return cls(offsets_of(lengths), views, list(map(str, index)))
 
 
 class SessionClusters:
@@ -78,15 +102,15 @@ class SessionClusters:
 
     def predict(self, sessions: Visits, open: bool = False) -> Ints:
         """Each session's cluster id, or -1 if none fits. An `open` session may yet go on."""
-        return self._fitted.published.label(self._sessions(_listed(sessions)), open).labels(self.model)
+        return self._fitted.published.label(self._folded(_Listed.of(sessions)), open).labels(self.model)
 
     def predict_proba(self, sessions: Visits, open: bool = False) -> Floats:
         """[session, cluster], in the order of `cluster_ids_`. A row sums to 1, or to 0 if no cluster fits."""
-        return self._published.memberships(self._sessions(_listed(sessions)), open)
+        return self._published.memberships(self._folded(_Listed.of(sessions)), open)
 
     def validity(self, sessions: Visits) -> dict[str, float]:
         """The model's scores on these sessions, as `clickflock score` gives them."""
-        return self._published.score(self._sessions(_listed(sessions)))
+        return self._published.score(self._folded(_Listed.of(sessions)))
 
     @property
     def cluster_ids_(self) -> list[int]:
@@ -124,37 +148,29 @@ class SessionClusters:
         return self._fitted.published.models[self.model]
 
     def _learn(self, sessions: Visits, flush: Callable[[Learner], object]) -> Self:
-        lists = _listed(sessions)
+        listed = _Listed.of(sessions)
         if self._learner is None:
-            self._begin(lists)
-        batch, learner = self._sessions(lists), self._fitted
+            self._begin(listed)
+        batch, learner = self._folded(listed), self._fitted
         self._seen += len(batch)
         learner.learn(batch)
         flush(learner)
         self.labels_ = learner.published.label(batch).labels(self.model)
         return self
 
-    def _begin(self, lists: list[list[str]]) -> None:
-        if not lists:
+    def _begin(self, listed: _Listed) -> None:
+        if not listed.pages:
             raise UserError("there are no sessions to learn from")
         urls = self.urls
         if urls is None:
-            urls = all(pages[0].startswith(("/", "http://", "https://")) for pages in lists)
+            urls = all(page.startswith(("/", "http://", "https://")) for page in listed.pages)
         own = {"enabled": [self.model], "clusters": self.n_clusters, "seed": self.random_state}
         settings = load_settings(None, (), {**(self.settings or {}), "models": own})
         self._learner, self._seen = Learner(settings, literal=not urls), 0
         self._page_of = Cleaner(settings, bytes(16)).page_of if urls else str
 
-    def _sessions(self, lists: list[list[str]]) -> Sessions:
+    def _folded(self, listed: _Listed) -> Sessions:
         """Each session counts as a visitor of its own."""
-        if self._page_of is not str:
-            page_of = cache(self._page_of)
-            lists = [list(map(page_of, pages)) for pages in lists]
-        return Sessions.of(lists, self._seen + 1)
-
-
-def _listed(sessions: Visits) -> list[list[str]]:
-    lists = [[] if isinstance(pages, str) else list(map(str, pages)) for pages in sessions]
-    if not all(lists):
-        raise UserError(f"session {lists.index([])} is not a list of pages, such as ['/', '/pricing']")
-    return lists
+        book = Book()
+        keys = book.add([self._page_of(page) for page in listed.pages])
+        return Sessions.untimed(listed.offsets, keys[listed.views], book, self._seen + 1)
