@@ -1,6 +1,7 @@
 """Which files are read, in what order, and what a second run adds."""
 
 import gzip
+import os
 import random
 import shutil
 from pathlib import Path
@@ -73,6 +74,12 @@ def test_a_restore_gives_the_remaining_lines_with_the_same_streams(tmp_path):
     for number, codec in enumerate([None, None, *COMPRESSORS]):
         (tmp_path / f"{number}.log").write_bytes(COMPRESSORS.get(codec, bytes)(text(lines(1500))))
     assert_resumes_anywhere(tmp_path, random.Random(1), chunk_bytes=9000)
+
+
+def test_a_name_that_is_not_utf_8_is_read_and_can_be_shown(tmp_path):
+    (log := tmp_path / os.fsdecode(b"a\xff.log")).write_bytes(b"one\n")
+    reader = replay(log)
+    assert (reader.lines, reader.health.name) == ([b"one"], str(tmp_path / "a?.log"))
 
 
 def test_the_state_holds_no_text_of_the_log(tmp_path):

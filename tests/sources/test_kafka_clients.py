@@ -1,6 +1,8 @@
 """One suite for both client libraries."""
 
+import random
 import secrets
+import time
 from contextlib import closing
 
 import confluent_kafka
@@ -42,6 +44,24 @@ def test_records_go_to_the_partition_given_and_come_back_raw(broker, client):
         consumer.assign({first: 0})
         assert fetch(consumer, 1) == [(0, 0, b"a")]
         assert consumer.bounds([first, second]) == {first: range(1), second: range(2)}
+
+
+def test_large_batches_come_back_as_sent_from_any_offset(broker, client):
+    _, [partition] = new_partitions(broker, 1)
+    rng = random.Random(1)
+    values = [
+        rng.choice([None, b"", rng.randbytes(63), rng.randbytes(64), rng.randbytes(9000)]) for _ in range(400)
+    ]
+    producer = confluent_kafka.Producer({"bootstrap.servers": broker.address, "linger.ms": 200})
+    for value in values:
+        key, headers = rng.choice([None, b"", b"k" * 200]), rng.choice([None, {"name": b"value"}])
+        stamp = int(time.time() * 1000) + rng.randrange(-99_999, 99_999)
+        producer.produce(partition.topic, value, key, headers=headers, timestamp=stamp)
+    assert producer.flush(10) == 0
+    with closing(broker.cluster(client).consumer()) as consumer:
+        for first in 0, 137, 399:
+            consumer.assign({partition: first})
+            assert fetch(consumer, 400 - first) == [(0, *pair) for pair in enumerate(values)][first:]
 
 
 def test_both_libraries_put_a_key_in_the_same_partition(broker):
@@ -152,7 +172,8 @@ def test_aborted_records_are_left_out_and_the_position_passes_the_markers(broker
     producer.init_transactions(20)
     for value, end in [(b"kept", producer.commit_transaction), (b"aborted", producer.abort_transaction)]:
         producer.begin_transaction()
-        producer.produce(partition.topic, value)
+        for _ in range(20):
+            producer.produce(partition.topic, value)
         producer.flush(10)
         end(10)
     with closing(broker.cluster(client).consumer()) as consumer:
@@ -161,4 +182,4 @@ def test_aborted_records_are_left_out_and_the_position_passes_the_markers(broker
         eventually(
             lambda: fetched.extend(consumer.poll(0.05)) or (fetched and fetched[-1].position == end), 10
         )
-    assert [value for some in fetched for value in some.values] == [b"kept"]
+    assert [value for some in fetched for value in some.values] == [b"kept"] * 20

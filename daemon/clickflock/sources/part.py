@@ -72,4 +72,10 @@ class Condition:
         self.lose(max(1, unread), f"{name} is {damage}; the lines before that point were read")
 
     def health(self, lag: int) -> SourceHealth:
-        return SourceHealth(self.name, lag, self._unit, self.fault, self._lost)
+        fault = self.fault and _printable(self.fault)
+        return SourceHealth(_printable(self.name), lag, self._unit, fault, self._lost)
+
+
+def _printable(text: str) -> str:
+    """A path need not be UTF-8."""
+    return text.encode(errors="replace").decode()

@@ -7,7 +7,6 @@ import time
 from collections import deque
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
-from functools import partial
 from typing import Any
 
 import kafka
@@ -17,6 +16,7 @@ from kafka.structs import OffsetAndMetadata, TopicPartition
 
 from clickflock.settings.sources import KafkaSettings
 from clickflock.sources.kafka.client import Commit, Fetched, KafkaFault, Member, OutOfRange, Partition
+from clickflock.sources.kafka.unpacking import speed_up, unpacked
 
 
 class _Causes(logging.Handler):
@@ -112,10 +112,11 @@ class Consumer(_Client):
             auto_offset_reset="none",
             allow_auto_create_topics=False,
             isolation_level="read_committed",
-            fetch_max_bytes=16 << 20,
-            max_poll_records=5000,
+            fetch_max_bytes=4 << 20,
+            max_poll_records=1000,
             metrics_enabled=False,
         )
+        speed_up(self._client)
         self._rebalances = _Rebalances()
         self._positions: dict[Partition, int] = {}
         self._joining: threading.Thread | None = None
@@ -177,14 +178,11 @@ class Consumer(_Client):
                 position, end = self._client.position(native, timeout_ms=0), self._client.highwater(native)
             except (errors.IllegalStateError, KeyError):
                 return []  # a rebalance has just begun
-            found = records.get(native, [])
-            position = max(position or 0, found[-1].offset + 1 if found else before)
+            offsets, values = unpacked(records.get(native, []))
+            position = max(position or 0, offsets[-1] + 1 if offsets else before)
             if position != before:
                 self._positions[partition] = position
-                values = [record.value for record in found]
-                fetched.append(
-                    Fetched(partition, values, partial(_offsets, found), position, end or position)
-                )
+                fetched.append(Fetched(partition, values, offsets.copy, position, end or position))
         return fetched
 
     def _rebalance(self) -> None:
@@ -299,7 +297,3 @@ class Admin(_Client):
 
 def _native(partitions: Collection[Partition]) -> list[TopicPartition]:
     return [TopicPartition(*partition) for partition in partitions]
-
-
-def _offsets(records: list[Any]) -> list[int]:
-    return [record.offset for record in records]
