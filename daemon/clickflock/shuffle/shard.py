@@ -74,7 +74,8 @@ class Shard:
             self._widen(message["inputs"])
         self._queue(delivery)
         self._merge()
-        if abs(message["read"] - self._settled) >= _SETTLE_EVERY:
+        heard = min(lane.complete for lane in self._lanes)
+        if max(abs(message["read"] - self._settled), heard - self.heard) >= _SETTLE_EVERY:
             self._settled = message["read"]
             self._settle()
         return len(message.get("hits", ()))
@@ -167,7 +168,7 @@ class Shard:
             "sessionizer": self.sessionizer.state(),
             "recent": self.sessionizer.remembered().state(),
             "sent": self.sent,
-            "times": [self._clock, self._raised, self._last_hit, self._settled],
+            "times": [self._clock, self._raised, self._last_hit, self._settled, self.heard],
         }
 
     def restore(self, state: State) -> None:
@@ -178,4 +179,4 @@ class Shard:
         self.sessionizer.merger.expect(range(len(self._lanes)))
         self.sessionizer.remember(Sessions.restored(state["recent"]))
         self.sent = state["sent"]
-        self._clock, self._raised, self._last_hit, self._settled = state["times"]
+        self._clock, self._raised, self._last_hit, self._settled, self.heard = state["times"]
