@@ -56,3 +56,8 @@ def test_a_profile_sums_up_its_sessions():
     summary = profile_of([0, 1, 2], [0, 1, 1], [0, 3, 3], [1])
     assert (summary.mean_length, summary.one_page_share, summary.path[:2]) == (2.5, 0.25, [0, 1])
     assert summary.viewed.tolist() == [0.75, 0.75, 0.25, 0.25, 0]
+
+
+def test_a_typical_path_goes_on_where_the_paths_fan_out():
+    searches = [[0, 0, 0, page, 2] for page in (1, 1, 3, 4)]
+    assert profile_of(*searches).path == [0, 1, 2]

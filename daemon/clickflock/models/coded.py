@@ -43,7 +43,7 @@ class Coded:
     def total(self) -> float:
         return float(self.weights.sum())
 
-    def sum(self, values: Floats | Bools) -> float:
+    def sum(self, values: Floats | Ints | Bools) -> float:
         """The weighted sum of a value for each session. A dot product would vary with BLAS's thread count."""
         return float((self.weights * values).sum())
 

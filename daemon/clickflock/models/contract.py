@@ -158,6 +158,10 @@ class Model(ABC):
         """The categories of a session that stands for the cluster. By default one is found in the sample."""
         return None
 
+    def title(self, cluster: int) -> str | None:
+        """A name for a cluster that is better known by its role than by what its sessions view."""
+        return None
+
     def extras(self, batch: Coded, memberships: Floats, open: bool, names: tuple[str, ...]) -> list[State]:
         """More keys for the answer about each session, if the family has any. `names` are the categories'."""
         return []

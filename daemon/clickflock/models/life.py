@@ -18,6 +18,8 @@ from clickflock.settings import Settings
 
 
 class Life:
+    """A model with its roster. The learner says when to learn, fit and review."""
+
     def __init__(self, name: str, settings: Settings) -> None:
         self.name, self._settings = name, settings
         self.model: Model | None = None
@@ -25,7 +27,7 @@ class Life:
         self.sizes: Floats = np.zeros(1)
         """Decayed sessions: the unassigned, and then each cluster's."""
         self._floors: Floats = np.zeros(1)
-        """A quarter of the same as shares, at the last review."""
+        """The shares below which they are fading: a quarter of those at the last review."""
         self.version = 0
         self.watch = Watch()
 
@@ -163,9 +165,10 @@ def _with_newcomers(model: Model, occasion: Occasion, rng: Generator) -> Model |
     if newcomers is None:
         return None
     sample = occasion.sample
-    labels = np.where(newcomers, len(model), hosts := model.assess(sample).labels)
-    guests = sample.weighted(newcomers * 1.0).by_label(hosts, len(model))
+    hosts = model.assess(sample).labels
+    guests = sample.weighted(newcomers.astype(np.float64)).by_label(hosts, len(model))
     if guests[2 * guests > sample.by_label(hosts, len(model))].sum() > guests.sum() / 2:
         return None
+    labels = np.where(newcomers, len(model), hosts)
     parts = [model.fitted(sample.take(labels == k), 1, rng) for k in np.unique(labels[labels >= 0])]
     return applied(model, tuple(range(len(model))), [*parts])

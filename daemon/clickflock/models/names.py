@@ -27,7 +27,7 @@ def generated(
     """A distinct name for each cluster, and none of `taken`. An earlier name stays while it is still apt."""
     labels, sizes = short_labels(categories), np.array([profile.sessions for profile in profiles])
     site = (np.array([profile.viewed for profile in profiles]) * sizes[:, None]).sum(0) / max(sizes.sum(), 1)
-    options = [_options(profile, site, labels) for profile in profiles]
+    options = [_options(profile, site, labels, categories) for profile in profiles]
     names, used = [""] * len(profiles), set(taken)
     apt = [old in choices[:3] for old, choices in zip(earlier, options, strict=True)]
     for k in sorted(range(len(profiles)), key=lambda k: (not apt[k], -sizes[k])):
@@ -40,10 +40,12 @@ def generated(
     return names
 
 
-def _options(profile: Profile, site: Floats, labels: list[str]) -> list[str]:
+def _options(profile: Profile, site: Floats, labels: list[str], categories: Sequence[str]) -> list[str]:
     """True names for a cluster, the best first."""
     if not profile.sessions:
         return ["no recent visits"]
+    if profile.title:
+        return [profile.title]
     viewed, entry = profile.viewed, int(profile.entered.argmax())
     telling = viewed**2 * np.log(1.2 * (viewed + 1e-3) / (site + 1e-3))
     order = [c for c in np.lexsort((-telling, viewed < _COMMON)).tolist() if viewed[c] > 0]
@@ -60,6 +62,8 @@ def _options(profile: Profile, site: Floats, labels: list[str]) -> list[str]:
         if labels[entry] != main and profile.entered[entry] >= 0.6:
             options.insert(0 if profile.entered[entry] > 0.95 else len(options), f"{labels[entry]} → {main}")
         options.append(f"{main} only" if profile.one_page_share >= 0.85 and viewed[top] >= 0.7 else main)
+        if categories[top].endswith("/*"):
+            options.append(f"{main}/*")
     return [
         *dict.fromkeys(options),
         f"{main}, {_length(profile)}",
@@ -77,7 +81,9 @@ def _once_each(categories: list[int], labels: list[str]) -> list[int]:
 
 def _joined(profile: Profile, pair: list[int], labels: list[str]) -> str:
     """With an arrow if most of the sessions see both, and one tends to come first."""
-    first, second = sorted(pair, key=lambda c: (-round(profile.entered[c] * 2), profile.position[c]))
+    first, second = sorted(
+        pair, key=lambda c: (-round(2 * float(profile.entered[c])), float(profile.position[c]))
+    )
     ordered = profile.entered[first] >= 0.5 or profile.position[second] - profile.position[first] >= 1
     together = profile.viewed[pair].sum() >= 1.2
     return f"{labels[first]} {'→' if ordered and together else '+'} {labels[second]}"

@@ -7,7 +7,7 @@ import numpy as np
 from clickflock.compiled import Floats, Ints
 from clickflock.models.coded import Coded
 
-_LONGEST_PATH = 6
+LONGEST_PATH = 5
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,8 @@ class Profile:
     position: Floats
     """[category]. The mean position of its views."""
     path: list[int]
+    title: str | None = None
+    """The family's own name for the cluster."""
 
 
 def profiles(sample: Coded, labels: Ints, count: int) -> list[Profile]:
@@ -40,7 +42,7 @@ def profile(members: Coded) -> Profile:
     views = np.bincount(members.codes, weights, width)
     return Profile(
         sessions=total,
-        mean_length=members.sum(lengths * 1.0) / total,
+        mean_length=members.sum(lengths) / total,
         one_page_share=members.sum(lengths == 1) / total,
         viewed=viewed.sum(0) / total,
         entered=np.bincount(members.codes[members.offsets[:-1]], members.weights, width) / total,
@@ -50,15 +52,21 @@ def profile(members: Coded) -> Profile:
 
 
 def _typical_path(members: Coded) -> list[int]:
-    """A walked path of up to the median length: each step is the commonest among those still on it."""
-    lengths = np.minimum(members.lengths, _LONGEST_PATH)
+    """A walked path of up to the median length: each step is the commonest among those still on it.
+
+    Staying in a category is no step, or it would win wherever the paths fan out.
+    """
+    moves = np.append(True, members.codes[1:] != members.codes[:-1])
+    moves[members.offsets[:-1]] = True
+    codes, offsets = members.codes[moves], np.append(0, moves.cumsum())[members.offsets]
+    lengths = np.minimum(np.diff(offsets), LONGEST_PATH)
     length = int(np.searchsorted(np.bincount(lengths, members.weights).cumsum(), members.total / 2, "right"))
-    followers, path = np.flatnonzero(lengths >= length), []
+    followers, path = np.flatnonzero(lengths >= length), list[int]()
     for position in range(length):
-        codes = members.codes[members.offsets[followers] + position]
-        onward = np.bincount(codes, members.weights[followers])
+        steps = codes[offsets[followers] + position]
+        onward = np.bincount(steps, members.weights[followers])
         if path and onward.max() < 2:
             break
         path.append(int(onward.argmax()))
-        followers = followers[codes == path[-1]]
+        followers = followers[steps == path[-1]]
     return path

@@ -10,12 +10,10 @@ from clickflock.errors import UserError
 from clickflock.models import names
 from clickflock.models.contract import Model
 from clickflock.models.lineage import EVENTS, Succession
-from clickflock.models.profiles import Profile
+from clickflock.models.profiles import LONGEST_PATH, Profile
 
 MAX_LINEAGE = 200
 MAX_NAME = 80
-_SHOWN_STEPS = 5
-"""Of a typical path, once repeats are collapsed."""
 
 
 @dataclass(frozen=True)
@@ -78,11 +76,12 @@ class Roster:
         return type(self)(tuple(clusters), next_id, (*self.lineage, *records)[-MAX_LINEAGE:], totals)
 
     def described(self, model: Model, profiles: list[Profile], categories: tuple[str, ...]) -> Self:
+        profiles = [replace(profile, title=model.title(k)) for k, profile in enumerate(profiles)]
         earlier = [cluster.generated_name for cluster in self.clusters]
         given = [cluster.given_name for cluster in self.clusters if cluster.given_name]
         generated, clusters = names.generated(profiles, categories, earlier, given), []
         for k, (old, profile) in enumerate(zip(self.clusters, profiles, strict=True)):
-            path = [categories[c] for c, _ in groupby(model.typical(k) or profile.path)][:_SHOWN_STEPS]
+            path = [categories[c] for c, _ in groupby(model.typical(k) or profile.path)][:LONGEST_PATH]
             summary = path, profile.mean_length, profile.one_page_share
             clusters.append(Cluster(old.id, generated[k], old.given_name, *summary))
         return replace(self, clusters=tuple(clusters))

@@ -59,7 +59,7 @@ class Watch:
         if self.window[0] >= _WINDOW:
             self.usual = self.usual + (1 - _FADE) * self.lately
             self.lately = self.window + _FADE * self.lately
-            bar = _ALARM * (1 + self.false_alarms / 4)
+            bar = _ALARM * (1 + self.false_alarms**2 / 6)
             self.alarmed |= any(_shifted(self.usual, sums, bar) for sums in (self.window, self.lately))
             self.window = np.zeros_like(self.window)
 
@@ -107,7 +107,7 @@ def _shifted(usual: Floats, window: Floats, errors: float) -> bool:
 
     def risen(old: float, new: float, squares: float, least: float) -> bool:
         rise, variance = new / now - old / before, squares / both - ((old + new) / both) ** 2
-        return rise > 0 and rise**2 > bar * variance + least**2
+        return bool(rise > 0 and rise**2 > bar * variance + least**2)
 
     shares = zip(old[2:], new[2:], strict=True)
     return risen(old[0], new[0], old[1] + new[1], 0.001) or any(risen(a, b, a + b, 0.02) for a, b in shares)

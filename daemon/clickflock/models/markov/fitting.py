@@ -17,8 +17,7 @@ _STARTS = 20
 
 def first_counts(sample: Coded) -> Floats:
     """[category]. The weight of the sessions that begin there."""
-    counts: Floats = np.bincount(sample.codes[sample.offsets[:-1]], sample.weights, sample.width) * 1.0
-    return counts
+    return sample.by_label(sample.codes[sample.offsets[:-1]].astype(np.int64), sample.width)
 
 
 def tied_entries(sample: Coded, count: int) -> Ints:

@@ -124,7 +124,7 @@ class Markov(Model):
 
     def assess(self, batch: Coded) -> Assessment:
         bits, memberships = self.chains.expected(batch)
-        return Assessment(memberships.argmax(1), bits, batch.lengths + 1.0)
+        return Assessment(memberships.argmax(1), bits, (batch.lengths + 1).astype(np.float64))
 
     def price(self, affected: float, total: float) -> float:
         """The first splits among many kinds gain little for all that they touch, hence the limit."""
@@ -153,12 +153,12 @@ class Markov(Model):
         firsts = fitting.first_counts(members)[:-1]
         if not len(firsts) or firsts.max() < max(10, 3 * _ENTRY_SHARE * self.chains.site.sessions):
             return None
-        chains = fitting.by_entry(self.chains, members, firsts.argmax(keepdims=True))
+        chains = fitting.by_entry(self.chains, members, np.array([firsts.argmax()]))
         return replace(self, chains=chains) if len(chains) == 2 else None
 
     def score(self, batch: Coded) -> dict[str, float]:
         single = self._single_bits(Site.of(batch, self.chains.site.order))
-        return _per_step(batch.sum(batch.lengths + 1.0), self.chains.bits(batch), single)
+        return _per_step(batch.sum(batch.lengths + 1), self.chains.bits(batch), single)
 
     def validity(self, recent: Coded) -> dict[str, float]:
         return _per_step(*self.running) or self.score(recent)
@@ -182,6 +182,10 @@ class Markov(Model):
                 {"next": reading.likeliest(odds, names), "surprise_bits": max(surprise, 0) / steps}
             )
         return answers
+
+    def title(self, cluster: int) -> str | None:
+        untied = np.flatnonzero(self.chains.entries == ANY).tolist()
+        return "other entry pages" if untied == [cluster] and len(self) > 1 else None
 
     def parameters(self, cluster: int, categories: Categories) -> dict[str, Any]:
         return reading.parameters(self.chains, cluster, categories.names)

@@ -14,6 +14,8 @@ _LEAST_PART = 0.1
 """Of the cluster's sessions. Without a floor, every rarely seen category would be a behaviour."""
 _LEAK = 0.06
 """The share of a region's moves between categories that may lead out of it."""
+_FERRIES = 0.2
+"""Moves in or out for each session that begins in a category, up to which it stands alone."""
 _LEAST_MOVES = 100
 
 
@@ -35,8 +37,8 @@ def parted(chains: Chains, cluster: int) -> Floats | None:
     if not chains.site.order:
         return None
     steps = _steps(chains)[:, :, cluster].astype(np.float64)
-    inside = _component(steps)
-    inside = _weakest_cut(steps) if inside is None else inside
+    found = (cut(steps) for cut in (_component, _weakest_cut, _island))
+    inside = next((region for region in found if region is not None), None)
     if inside is None:
         return None
     own = np.vstack((np.repeat(inside[:, None], len(steps), 1), np.append(inside, False)))
@@ -74,13 +76,22 @@ def _weakest_cut(steps: Floats) -> Bools | None:
     return np.argsort(order) <= leaks.argmin() if leaks.min() <= _LEAK else None
 
 
+def _island(steps: Floats) -> Bools | None:
+    """The largest category whose sessions hardly ever see another, if it is large but not nearly all."""
+    firsts, total = steps[-1, :-1], steps[-1].sum()
+    large = (np.minimum(firsts, total - firsts) > _LEAST_PART * total) & (firsts >= _LEAST_MOVES)
+    islands = firsts * (large & (_links(steps).sum(1) <= _FERRIES * firsts))
+    return np.arange(len(firsts)) == islands.argmax() if islands.any() else None
+
+
 def slowest_direction(steps: Floats) -> Floats:
     """[category]. The contrast that a random walk is slowest to even out, by power iteration."""
     links = _links(steps)
     degrees = links.sum(1) + 1e-9
     # A little leaks out of every category, or two rare ones that only link to each other would win.
     walk = links / (degrees + 0.05 * degrees.mean())[:, None] + np.eye(len(links))
-    side, weights = np.cos(np.arange(len(links)) ** 2 + 1.0), degrees / degrees.sum()
+    side: Floats = np.cos(np.arange(len(links), dtype=np.float64) ** 2 + 1)
+    weights = degrees / degrees.sum()
     for _ in range(4):
         walk = walk @ walk
     for _ in range(5):
