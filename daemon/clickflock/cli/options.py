@@ -30,6 +30,7 @@ _FLAGS = {
     "models": ("models.enabled", "LIST", "The models to run. Default: markov,fuzzy,paths."),
     "clusters": ("models.clusters", "N|auto", "The number of clusters. Default: auto."),
     "from": ("source.start", "start|end|DURATION", "Where a new state begins to read. Default: start."),
+    "goals": ("goals.paths", "LIST", "Pages that count as a conversion, such as /checkout/thanks."),
     "seed": ("models.seed", "N", "Fixes every random choice. Default: 0."),
     "snapshot-every": ("state.snapshot_every", "DURATION", "The time between snapshots. Default: 60s."),
     "sessions-out": (
@@ -40,7 +41,7 @@ _FLAGS = {
 }
 READING = ("format", "timeout", "from")
 LEARNING = (*READING, "models", "clusters", "seed")
-KEEPING = (*LEARNING, "state", "snapshot-every", "sessions-out")
+KEEPING = (*LEARNING, "goals", "state", "snapshot-every", "sessions-out")
 
 Command = Callable[..., None]
 

@@ -42,6 +42,8 @@ class Cutter:
 
     def wait(self, quiet: int, wall: int) -> Iterable[Sessions]:
         """Let time pass: every source is caught up, and none has had a hit for `quiet` milliseconds."""
+        if not self.sessionizer.now:
+            return ()
         self.sessionizer.now = self.intake.clocks.quiet_time(wall) + quiet
         return self.sessionizer.advance(self.sessionizer.now)
 

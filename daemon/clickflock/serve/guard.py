@@ -49,13 +49,18 @@ class Guard:
         host = headers.get(b"host", b"").decode("latin-1").lower()
         if not (host == self._usual or self._any_host or self._is_known(_host_name(host))):
             return 403, "this Host is not known; add it to serve.hosts"
-        if origin := headers.get(b"origin"):
-            authority = origin.decode("latin-1").lower().partition("://")[2]
-            if authority != host and _host_name(authority) not in self._names:
-                return 403, "pages of other origins may not use this API"
+        if self._is_foreign(path, host, headers):
+            return 403, "pages of other origins may not use this API"
         if not self._is_allowed(path, headers.get(b"authorization", b"")):
             return 401, "send the token as `Authorization: Bearer TOKEN`"
         return (413, _TOO_LARGE) if int(headers.get(b"content-length", 0)) > MAX_BODY else None
+
+    def _is_foreign(self, path: str, host: str, headers: dict[bytes, bytes]) -> bool:
+        if origin := headers.get(b"origin"):
+            authority = origin.decode("latin-1").lower().partition("://")[2]
+            return authority != host and _host_name(authority) not in self._names
+        # An image or a script tag sends no Origin, yet learns whether the answer was an error.
+        return path != "/" and headers.get(b"sec-fetch-site") in (b"cross-site", b"same-site")
 
     def _is_known(self, name: str) -> bool:
         return name in self._names or is_loopback(name)

@@ -79,4 +79,4 @@ def _explain(error: ErrorDetails) -> tuple[str, str]:
     name = ".".join(map(str, error["loc"]))
     same_key = [known for known in setting_names() if known.endswith(f".{error['loc'][-1]}")]
     near = same_key or difflib.get_close_matches(name, setting_names(), 1, 0.5)
-    return name, "there is no such setting" + (f"; did you mean {near[0]}?" if near else "")
+    return name, "there is no such setting" + (f"; did you mean {' or '.join(near)}?" if near else "")

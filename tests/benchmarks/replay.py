@@ -1,0 +1,136 @@
+"""Default `replay`, with all three models, against DuckDB and GoAccess on the same combined log.
+
+Each tool runs in a process of its own, held to one core (the rate is per CPU-second) or two (per second of
+wall time), with the log in the page cache. Start-up is left out by first running on a small log in the same
+process; the figure is the best of three runs. DuckDB only parses with `read_csv`, keeps the page views and
+cuts sessions with window functions; its session count must agree with ours. On the other shapes it also
+applies our crawler list, once for each distinct agent, and folds identifiers. GoAccess writes its usual
+report for the first 200,000 lines.
+"""
+
+import itertools
+import multiprocessing
+import os
+import resource
+import shutil
+import subprocess
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+from tests.benchmarks.rows import row
+from tests.benchmarks.shapes import SHAPES, write
+
+_QUERY = r"""
+    WITH requests AS (
+        SELECT client, agent, status, day, zone, split_part(request, ' ', 1) AS method,
+               split_part(split_part(request, ' ', 2), '?', 1) AS path
+        FROM read_csv($files, delim = ' ', quote = '"', escape = '\', header = false, auto_detect = false,
+            columns = {{client: 'VARCHAR', ident: 'VARCHAR', name: 'VARCHAR', day: 'VARCHAR', zone: 'VARCHAR',
+                request: 'VARCHAR', status: 'INTEGER', size: 'VARCHAR', referrer: 'VARCHAR', agent: 'VARCHAR'}})
+    ), pages AS (
+        SELECT * FROM requests
+        WHERE method IN ('GET', 'POST') AND (status BETWEEN 200 AND 299 OR status = 304)
+          AND NOT regexp_matches(path, '\.(css|js|png|jpg|gif|svg|ico|woff2)$')
+    ), views AS (
+        SELECT hash(client, agent) AS visitor, epoch(strptime(day, '[%d/%b/%Y:%H:%M:%S')) AS t, {page} AS page
+        FROM pages WHERE {is_person}
+    ), gaps AS (
+        SELECT *, coalesce(t - lag(t) OVER (PARTITION BY visitor ORDER BY t) > 1800, true) AS first FROM views
+    ), numbered AS (
+        SELECT *, sum(first::INTEGER) OVER (PARTITION BY visitor ORDER BY t) AS number FROM gaps
+    )
+    SELECT count(*), sum(len(pages)) FROM (SELECT list(page) AS pages FROM numbered GROUP BY visitor, number)
+"""
+_BARE = {"page": "path", "is_person": "NOT contains(agent, 'bot')"}
+_FULL = {
+    "page": r"regexp_replace(path, '/([0-9]+|[0-9a-f-]{16,})(/|$)', '/:id\2', 'g')",
+    "is_person": """agent NOT IN (
+        SELECT agent FROM (SELECT DISTINCT agent FROM pages) WHERE regexp_matches(agent, $crawlers))""",
+}
+
+
+def clickflock(files, cores, **sections):
+    from clickflock.runner.runner import Runner
+    from clickflock.settings import Settings
+
+    with Runner([files], Settings(**sections), follow=False) as runner:
+        runner.run()
+        runner.finish()
+    totals = runner.cutter.totals()
+    return totals.sessions - totals.closed_by.get("page_limit", 0), totals.page_views
+
+
+def duckdb(files, cores, full=False):
+    import duckdb
+
+    from clickflock.sessions.patterns import CRAWLER, agent_patterns
+
+    values = {"files": files} | ({"crawlers": agent_patterns(True)[CRAWLER]} if full else {})
+    with duckdb.connect(config={"threads": cores}) as database:
+        database.execute("SET enable_progress_bar = false")
+        return database.execute(_QUERY.format(**_FULL if full else _BARE), values).fetchone()
+
+
+def _timed(tool, small, files, cores, options):
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-cores:])
+    clock, times = time.process_time if cores == 1 else time.perf_counter, []
+    tool(small, cores, **options)
+    for _ in range(3):
+        began = clock()
+        counts = tool(files, cores, **options)
+        times.append(clock() - began)
+    return min(times), counts
+
+
+def timed(tool, small, files, cores=1, **options):
+    """The seconds that a tool takes, and the sessions and page views that it finds."""
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_timed, tool, small, files, cores, options).result()
+
+
+def against_duckdb(case, small, files, lines, cores=1, full=False):
+    (ours, found), (theirs, expected) = (
+        timed(clickflock, small, files, cores),
+        timed(duckdb, small, files, cores, full=full),
+    )
+    assert found == expected, (case, found, expected)
+    unit = "lines/CPU-s" if cores == 1 else "lines/s"
+    return [row(case, lines / ours, unit), row(case, lines / theirs, unit, "DuckDB")]
+
+
+def goaccess(case, log, folder):
+    head = folder / "head.txt"
+    with log.open("rb") as lines:
+        head.write_bytes(b"".join(first := list(itertools.islice(lines, 200_000))))
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    command = ["goaccess", head, "--log-format=COMBINED", "--no-progress", "-o", folder / "report.json"]
+    subprocess.run(command, check=True, capture_output=True, stdin=subprocess.DEVNULL)
+    seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])
+    return row(case, len(first) / seconds, "lines/CPU-s", "GoAccess")
+
+
+def run(scale):
+    rows = []
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        small = write(SHAPES["usual"], 20_000, folder / "small", seed=1)
+        for shape_name, shape in SHAPES.items():
+            lines = int(scale * (5_000_000 if shape_name == "usual" else 2_000_000))
+            files = write(shape, lines, folder / "large")
+            if shape_name == "usual":
+                rows += against_duckdb(case := f"replay {lines:,} lines, one core", small, files, lines)
+                rows += (
+                    [goaccess(case, folder / "large" / "00000.log", folder)]
+                    if shutil.which("goaccess")
+                    else []
+                )
+                rows += against_duckdb(f"replay {lines:,} lines, two cores", small, files, lines, cores=2)
+            else:
+                rows += against_duckdb(
+                    f"replay {lines:,} lines: {shape_name}", small, files, lines, full=True
+                )
+            shutil.rmtree(folder / "large")
+    return rows
