@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from tests.support.daemon import Daemon, clickflock
 from tests.support.shop import ShopLog
 
-MARKUP = "<img/src=x/onerror=alert(1)>"
+MARKUP = "<img><u>&amp;"
 NAME = "</script><script>alert(1)</script><!-- $data"
 
 
@@ -75,10 +75,10 @@ def test_markup_in_a_log_stays_text_live_and_in_a_report(page, tmp_path):
 
 
 def assert_markup_is_text(page):
-    expect(page.locator(".legend")).to_contain_text("onerror=alert(1)>")
+    expect(page.locator(".legend")).to_contain_text(MARKUP)
     expect(page.locator(".tile h2", has_text=NAME)).to_have_count(1)
-    page.locator(".tile", has=page.locator(".square[title*=onerror]")).first.click()
-    expect(page.locator("dialog")).to_contain_text("onerror=alert(1)>")
+    page.locator(".tile", has=page.locator(".square[title*=img]")).first.click()
+    expect(page.locator("dialog")).to_contain_text(MARKUP)
     assert page.locator("img, u").count() == 0 and page.locator("script").count() == 2
 
 

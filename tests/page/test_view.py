@@ -58,6 +58,16 @@ def test_a_cluster_is_compared_with_another(page, daemon):
     expect(apart).to_have_text(["This kind", second["name"]])
 
 
+def test_a_link_leads_from_one_cluster_to_another_and_back(page, daemon):
+    first, second = listed(daemon)[:2]
+    page.goto(f"{daemon.url}/#markov/{first['id']}")
+    expect(page.locator("dialog h2")).to_have_text(first["name"])
+    page.goto(f"{daemon.url}/#markov/{second['id']}")
+    expect(page.locator("dialog[open] h2")).to_have_text(second["name"])
+    page.go_back()
+    expect(page.locator("dialog[open] h2")).to_have_text(first["name"])
+
+
 def test_everything_can_be_done_by_keyboard(page, daemon):
     page.goto(daemon.url)
     links = page.locator(".tile h2 a")

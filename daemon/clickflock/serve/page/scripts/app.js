@@ -20,7 +20,11 @@ const view = {
   readings: [],
   traces: [],
   details: [],
+  renaming: false,
+  renameFault: null,
   highlighted: null,
+  range: "history",
+  cursor: null,
 };
 
 let pollTimer = 0;
@@ -36,7 +40,8 @@ function start() {
 
 function followAddress() {
   const [model, ...ids] = location.hash.slice(1).split("/");
-  update({ model, opened: ids.slice(0, 2).map(Number), renaming: false, renameFault: null });
+  // On the way from one cluster to another, the first stays on show until the second has come.
+  update({ model, opened: ids.slice(0, 2).map(Number), details: ids.length ? view.details : [], renaming: false });
   poll();
 }
 

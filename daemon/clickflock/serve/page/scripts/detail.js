@@ -2,8 +2,7 @@
 
 function showDetail() {
   const dialog = document.getElementById("detail");
-  const isCurrent = view.connection !== "token" && view.details[0]?.id === view.opened[0];
-  const [cluster, other] = isCurrent ? view.details : [];
+  const [cluster, other] = view.connection === "token" ? [] : view.details;
   if (!cluster) {
     if (dialog.open) dialog.close();
     return;

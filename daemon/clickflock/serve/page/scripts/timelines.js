@@ -42,7 +42,7 @@ function timelines() {
     h(
       "header",
       h("h2", view.history.axis === "time" ? "Over time" : "Along the input"),
-      view.site.timed && !IS_REPORT && choices("Range", ranges, view.range ?? "history", choose),
+      view.site.timed && !IS_REPORT && choices("Range", ranges, view.range, choose),
     ),
     series.length < 2
       ? h("p.hint", "There is not enough to draw yet.")
