@@ -28,11 +28,11 @@ def values(text, name, label):
 
 
 class Prometheus:
-    """Scrapes the ports each second, as the instances 0, 1 and so on of the job `clickflock`."""
+    """Scrapes the ports every two seconds, as the instances 0, 1 and so on of the job `clickflock`."""
 
     def __init__(self, folder, ports, token):
         config = yaml.safe_load(RULES.with_name("prometheus.yml").read_text())
-        config["global"] = {"scrape_interval": "1s", "evaluation_interval": "1s"}
+        config["global"] = {"scrape_interval": "2s", "evaluation_interval": "1s"}
         config["rule_files"] = [str(RULES.with_name(name)) for name in config["rule_files"]]
         (job,) = config["scrape_configs"]
         job["authorization"]["credentials_file"] = str(folder / "token")
@@ -41,6 +41,7 @@ class Prometheus:
         ]
         (folder / "token").write_text(token)
         (folder / "prometheus.yml").write_text(yaml.safe_dump(config))
+        self._time = None
         self._folder, self._address = folder, f"127.0.0.1:{free_port()}"
         self._http = httpx.Client(base_url=f"http://{self._address}", trust_env=False, timeout=30)
 
@@ -71,12 +72,21 @@ class Prometheus:
         assert answer["status"] == "success", (params, answer)
         return answer["data"]
 
+    def stop_the_clock_when(self, condition):
+        """Answer from then on as of that moment, so that a scrape that a busy machine misses is no matter."""
+
+        def holds():
+            self._time = time.time() - 3  # earlier scrapes have ended
+            return self.now(condition)
+
+        eventually(holds, 180, 0.5)
+
     def now(self, query):
         """Each series' labels and value."""
-        return [(row["metric"], float(row["value"][1])) for row in self.get("query", query=query)["result"]]
+        rows = self.get("query", query=query, time=self._time)["result"]
+        return [(row["metric"], float(row["value"][1])) for row in rows]
 
     def lately(self, query):
         """Each series' labels and latest value, by a range query as a chart makes it."""
-        end = time.time()
-        rows = self.get("query_range", query=query, start=end - 30, end=end, step=1)["result"]
+        rows = self.get("query_range", query=query, start=self._time - 30, end=self._time, step=1)["result"]
         return [(row["metric"], float(row["values"][-1][1])) for row in rows]

@@ -33,7 +33,7 @@ class ServiceCollector(Collector):
 
 
 def _values(metric: Metric, scrape: Scrape) -> dict[Labels, Any]:
-    """Without those that are undefined. A file's name need not be UTF-8, but a label must."""
+    """Without those that are undefined. Text from the command line need not be UTF-8, but a label must."""
     return {
         tuple(str(label).encode(errors="replace").decode() for label in labels): value
         for *labels, value in metric.read(scrape)
