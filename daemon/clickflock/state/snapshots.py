@@ -47,7 +47,7 @@ class Snapshots:
         """The number of the snapshot that `load` last returned."""
         self.damaged: set[int] = set()
         """The snapshots that `load` had to pass over."""
-        self._keep = settings.keep
+        self._keep, self._is_part = settings.keep, bool(prefix)
         self._writer = secrets.token_hex(8) if write else None
         self._held = ExitStack()
         self._number = self._take_over(lock=not prefix) if write else 0
@@ -176,6 +176,10 @@ class Snapshots:
             return False
 
     def _superseded(self) -> Superseded:
+        if self._is_part:
+            return Superseded(
+                f"another worker has taken over {self.store.url}, and goes on from its last snapshot"
+            )
         return Superseded(
             f"a newer clickflock process has taken over {self.store.url};"
             " to run both, give each a --state of its own"

@@ -78,6 +78,11 @@ class Directory:
         vacant = {"caught_up": False, "faults": []}
         return {r.number: r if (id, r.number) in held else r.model_copy(update=vacant) for id, r in known}
 
+    def claim(self, kind: Kind, number: int) -> int:
+        """The latest that has been announced for a role."""
+        with self._lock:
+            return self._reports[kind, number][1].claim if (kind, number) in self._reports else 0
+
     def owner(self, kind: Kind, number: int) -> str | None:
         """The URL of the other worker that last held a role, if it is alive."""
         with self._lock:

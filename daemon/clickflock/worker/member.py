@@ -105,7 +105,10 @@ class Member:
         context, roles = self._context, self._roles
         self._listener.check()
         context.directory.refuse_rivals()
-        roles.drop([role for role in roles.held.values() if role.superseded])
+        if superseded := [role for role in roles.held.values() if role.superseded]:
+            # Either the group is about to say that they have moved, or a former owner's claim came late.
+            roles.drop(superseded)
+            self._retry_at = time.monotonic() + _RETRY
         try:
             self._send()
             self._announce()

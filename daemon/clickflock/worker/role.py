@@ -25,6 +25,8 @@ from clickflock.worker.topics import Topics
 
 _REDO = 1_000_000
 """Lines or hits after which a snapshot is due early, so that a successor has a second or two to redo."""
+_WORTH = 8
+"""Hits for each open session, short of which redoing them is cheaper than storing a shard early."""
 _LEAST_GAP = 2.0
 
 
@@ -125,9 +127,9 @@ class Role(ABC):
     def is_due(self) -> bool:
         """Whether a snapshot should be taken now."""
         every = self.context.settings.state.snapshot_every
-        waited = time.monotonic() - self._captured_at >= (
-            min(every, _LEAST_GAP) if self._work > _REDO else every
-        )
+        if self._work > _REDO and self._work > _WORTH * self.totals().open_sessions:
+            every = min(every, _LEAST_GAP)
+        waited = time.monotonic() - self._captured_at >= every
         return (self._wanted or waited) and self.is_unsaved and not (self._capturing or self._writer.busy)
 
     @property
@@ -156,7 +158,10 @@ class Role(ABC):
 
     @property
     def superseded(self) -> bool:
-        return self._writer.superseded
+        return (
+            self._writer.superseded
+            or self.context.directory.claim(self.kind, self.sender.number) > self.sender.claim
+        )
 
     def is_still_ours(self) -> bool:
         """Asks the store. Raises UserError."""
