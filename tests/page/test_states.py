@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from tests.support.daemon import Daemon, clickflock
 from tests.support.shop import ShopLog
 
-MARKUP = "<img><u>&amp;"
+MARKUP = "<img><u>&amp"
 NAME = "</script><script>alert(1)</script><!-- $data"
 
 
