@@ -23,6 +23,7 @@ benchmarks: .venv/installed-dev
 
 generated: .venv/installed-dev
 	$(BIN)/python -m schemas.generate
+	$(BIN)/python -m deploy.generate
 
 lock: $(BIN)/uv
 	$(BIN)/uv pip compile pyproject.toml --quiet --universal --generate-hashes --python-version 3.11 \

@@ -109,6 +109,7 @@ def test_categories_shows_rules_shares_and_drops(log):
     ("args", "message"),
     [
         (["replay", "missing.log"], "missing.log"),
+        (["replay", "*.csv", "--sessions-out", "out.csv"], "among the sources"),
         (["score", "-"], "pass --state"),
         (["score", "-", "--state", "missing"], "no snapshot"),
         (["run", "-", "--listen", "0.0.0.0:0"], "CLICKFLOCK_TOKEN"),

@@ -3,9 +3,11 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
+from pathlib import Path
 from typing import Protocol
 
 from clickflock.batches import Sessions
+from clickflock.errors import UserError
 from clickflock.pipeline.cutter import Cutter
 from clickflock.settings import Settings
 from clickflock.sources.contract import Source, SourceHealth
@@ -38,6 +40,17 @@ def earliest_time(settings: Settings) -> int:
 
 def new_cutter(settings: Settings, key: bytes | None = None) -> Cutter:
     return Cutter(settings, key or new_key(settings.secret("visitor_key")), earliest_time(settings))
+
+
+def refuse_own_output(specs: list[str], settings: Settings) -> None:
+    """An export that is also a source would overwrite that log, or be read back as one."""
+    if settings.export.sessions not in (None, "-"):
+        target = Path(settings.export.sessions or "").resolve()
+        for source in (Path(spec).resolve() for spec in specs):
+            if source in (target, target.parent) or target.match(str(source)):
+                raise UserError(
+                    f"{settings.export.sessions} is among the sources; pass another --sessions-out"
+                )
 
 
 class Feed:

@@ -16,7 +16,7 @@ from clickflock.exports.opening import open_export
 from clickflock.models.published import Labelled
 from clickflock.pipeline.modeller import Modeller
 from clickflock.runner.background import Background
-from clickflock.runner.feed import Feed, Progress, new_cutter
+from clickflock.runner.feed import Feed, Progress, new_cutter, refuse_own_output
 from clickflock.settings import Settings
 from clickflock.sources.opening import open_sources
 from clickflock.state.charter import read_charter
@@ -65,6 +65,9 @@ class Runner(ExitStack):
         if state:
             self.cutter.restore(state.pop("cutter"))
             self.modeller.restore(state.pop("modeller"))
+        else:
+            self.snapshot_at = 0  # so that a crash cannot move the start that `--from` chose
+        refuse_own_output(self._specs, settings)
         source = open_sources(self._specs, settings, self._follow, state.get("source"))
         self.feed = Feed(opened.enter_context(closing(source)), self.cutter, self._follow)
         if settings.export.sessions:

@@ -10,7 +10,7 @@ from clickflock.batches import Sessions, State
 from clickflock.errors import UserError
 from clickflock.exports.opening import open_export
 from clickflock.models.published import Published
-from clickflock.runner.feed import Progress, new_cutter, read_sessions
+from clickflock.runner.feed import Progress, new_cutter, read_sessions, refuse_own_output
 from clickflock.runner.stored import open_stored
 from clickflock.settings import Settings
 
@@ -38,6 +38,7 @@ class EvenSample:
 
 
 def score_sources(specs: list[str], given: Settings, progress: Progress | None = None) -> State:
+    refuse_own_output(specs, given)
     stored = open_stored(given, needs_key=True)
     settings, published = stored.settings, _chosen(stored.modeller.published, stored.settings)
     cutter = new_cutter(settings, stored.key)
