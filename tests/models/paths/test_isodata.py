@@ -88,3 +88,8 @@ def test_the_cheapest_centre_is_merged_away_to_make_room_for_a_birth():
     run = fit("paths", sample, 1, horizon=2).isodata(sample, np.array([[0, 1], [0, 2]]))
     run.settle(2, 100)
     assert run.tree.paths(run.trails).tolist() == [[0, 1], [3, -1]]
+
+
+def test_a_given_count_is_met_even_if_clusters_must_be_small():
+    sample = coded([[0, 1]] * 20 + [[0, 2]] * 2 + [[3], [4]])
+    assert [len(fit("paths", sample, count)) for count in (2, 4, 9)] == [2, 4, 4]

@@ -25,6 +25,12 @@ class Isodata:
         while len(self.trails) < count and any(self._try(node, count) for node in self._branches()):
             pass
 
+    def fill(self, count: int) -> None:
+        """Lower the least size, as far as one session, until there is room for `count` centres."""
+        while len(self.trails) < count and self.least > 1:
+            self.least = max(1.0, self.least / 2)
+            self.grow(count)
+
     def settle(self, count: int, iterations: int) -> int:
         """Aim for `count` centres. Return the iterations run, the last of which changed nothing."""
         self.dissolve()

@@ -28,6 +28,8 @@ SHARE_BAND = 1.3
 """A refresh keeps a share that is within this factor, so that noise does not move tied sessions."""
 ENTRY_SHARE = 0.01
 """Of the sessions, for a first step to begin with a cluster. The search may add rarer ones."""
+CROWDED = 20
+"""With this many clusters, a new one must outweigh one of them, so that places stay free for new kinds."""
 SPARE_BRANCHES = 12
 CONTINUATIONS = 5
 _UNSAID = -2
@@ -74,8 +76,12 @@ class PathModel(Model):
             return self.take(_NONE)
         run = self.isodata(sample, self.centres[:0])
         if thorough or count == 1:
+            if not thorough and len(self) >= CROWDED:
+                run.least = max(run.least, float(self.shares.min()) * self.total)
             run.grow(count)
-            run.settle(count, self.settings.iterations if thorough else 0)
+            if thorough:
+                run.fill(count)
+                run.settle(count, self.settings.iterations)
             return self._of(run.tree.paths(run.trails), run.sizes(), sample)
         # The heaviest branch need not be the one that leads elsewhere, so a large cluster tries more.
         run.grow(count + int(SPARE_BRANCHES * sample.total / self.total))
@@ -86,12 +92,12 @@ class PathModel(Model):
         return fit if fit.interests.apart(self.interests) else self.take(_NONE)
 
     def guessed(self, sample: Coded, most: int, rng: Generator) -> Self:
-        """A centre for each of the commonest first steps."""
+        """A centre for each of the commonest first steps, leaving a sixth of the places free."""
         tree, _ = Tree.of(self.paths(sample), sample.weights)
         entries = np.flatnonzero(
             (tree.depth == 1) & (tree.weight >= max(self.least, ENTRY_SHARE * self.total))
         )
-        entries = entries[np.argsort(-tree.weight[entries], kind="stable")[:most]]
+        entries = entries[np.argsort(-tree.weight[entries], kind="stable")[: most - most // 6]]
         if not len(entries):
             return self.fitted(sample, 1, rng)
         centres = tree.paths(np.array([tree.trail(node, self.settings.horizon) for node in entries.tolist()]))
