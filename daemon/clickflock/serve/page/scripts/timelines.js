@@ -26,7 +26,7 @@ function timePoints() {
     return view.history.periods.map(({ start, shares, validity }) => ({ at: start, shares, scores: validity }));
   }
   return view.readings
-    .filter((reading) => reading.sessions && reading.models[view.shown])
+    .filter((reading) => Object.keys(reading.models[view.shown]?.shares ?? {}).length)
     .map(({ time, error_rate, models }) => {
       const { shares, shift } = models[view.shown];
       return { at: time, shares, scores: { shift, error_rate } };
