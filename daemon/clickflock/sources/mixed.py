@@ -7,7 +7,7 @@ from clickflock.sources.contract import SourceHealth
 from clickflock.sources.lines import no_lines
 from clickflock.sources.part import Context, Part
 
-_TICK = 0.04
+_TICK = 0.05
 """Seconds between looks for new lines."""
 
 

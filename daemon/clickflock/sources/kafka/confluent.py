@@ -121,7 +121,7 @@ class Consumer(_Client):
             messages = [message for message in messages if not message.error()]
         if messages:
             position = max(position, messages[-1].offset() + 1)
-        if position < 0:
+        if position <= self._positions[partition]:
             return None
         self._positions[partition] = position
         _, end = self._client.get_watermark_offsets(TopicPartition(*partition), cached=True)
