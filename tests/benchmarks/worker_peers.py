@@ -1,8 +1,8 @@
 """Sessionizes a topic with Bytewax or Quix Streams: `python worker_peers.py NAME BROKER TOPIC`.
 
 It runs in an environment of its own, and prints how many lines it has read as it goes. Both take the page
-views out of a combined log with one regular expression, and gather each visitor's pages in a session
-window. Neither stores its state for a successor, tells robots apart, learns or serves.
+views out of a combined log with one regular expression, and gather each visitor's pages into sessions.
+Neither stores its state for a successor, tells robots apart, learns or serves.
 """
 
 import re
@@ -34,19 +34,26 @@ def view(value):
     return None
 
 
+def extend(session, view):
+    """A visitor's open session after a view, and those that it closes."""
+    if session and view[0] - session[-1][0] <= TIMEOUT:
+        session.append(view)
+        return session, ()
+    return [view], [session] if session else ()
+
+
 def bytewax(broker, topic):
     import bytewax.operators as op
     from bytewax.connectors.kafka import KafkaSource
     from bytewax.dataflow import Dataflow
-    from bytewax.operators.windowing import EventClock, SessionWindower, collect_window
     from bytewax.testing import run_main
 
     flow = Dataflow("sessions")
     records = op.input("log", flow, KafkaSource([broker], [topic], batch_size=10_000))
     views = op.flat_map_batch("views", records, lambda some: [v for r in some if (v := view(r.value))])
-    clock = EventClock(lambda view: view[0], LATENESS)
-    sessions = collect_window("sessions", views, clock, SessionWindower(TIMEOUT), ordered=False)
-    op.inspect("end", sessions.down, lambda _step, _session: None)
+    # Its own session windows were many times slower than this, which takes no account of disorder.
+    sessions = op.stateful_flat_map("sessions", views, extend)
+    op.inspect("end", sessions, lambda _step, _session: None)
     run_main(flow)
 
 
@@ -56,7 +63,8 @@ def quix(broker, topic):
     from quixstreams.models.topics import TopicAdmin, TopicConfig
 
     # The mock cluster has no admin API to describe the topic with.
-    TopicAdmin.inspect_topics = lambda _, topic_names, **__: {name: TopicConfig(4, 1) for name in topic_names}
+    config = TopicConfig(4, 1, {"retention.ms": "-1", "retention.bytes": "-1"})
+    TopicAdmin.inspect_topics = lambda _, topic_names, **__: dict.fromkeys(topic_names, config)
     with tempfile.TemporaryDirectory() as folder:
         options = {"use_changelog_topics": False, "auto_create_topics": False, "loglevel": "ERROR"}
         app = Application(

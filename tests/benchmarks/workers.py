@@ -46,7 +46,7 @@ from tests.support.daemon import Daemon
 from tests.support.kafka import CLIENTS, MockCluster
 from tests.support.logs import BROWSER, KEY, address, line
 from tests.support.needs import eventually
-from tests.support.workers import SESSION_TIMEOUT, Group, shop_lines
+from tests.support.workers import Group, shop_lines
 
 BLOCK, IN_FLIGHT, DAYS = 40_000, 280_000, 12
 """Lines: written at once, and unread at most, since the broker keeps only 5 MiB of a partition."""
@@ -126,8 +126,14 @@ def group(client, count, url, folder):
     with Group(url, folder, client=client) as group:
         group.start(count)
         group.settle()
-        processes = [worker.process for worker in group.workers]
-        yield processes, lambda: sum(status["worker"]["own"]["lines"] for status in group.statuses())
+
+        def read():
+            """From one worker, so that asking costs every group the same. The group's total comes late."""
+            status = group.workers[0].get("/v1/status")
+            own = status["worker"]
+            return max(status["lines"], own["own"]["lines"] * 4 // max(len(own["inputs"]), 1) - 1)
+
+        yield [worker.process for worker in group.workers], read
         group.until(lambda status: status["caught_up"])
         assert not any(source["lost"] for source in group.statuses()[0]["sources"])
 
@@ -215,23 +221,23 @@ def timed(work):
     return time.process_time() - started
 
 
-def takeovers():
+def takeovers(client, timeout):
     """Seconds from stopping the learner's worker until the others answer for every shard, new lines too."""
     with MockCluster() as broker, tempfile.TemporaryDirectory() as folder:
         url = broker.new_topic()
-        with Group(url, folder) as group:
+        with Group(url, folder, "--set", f"kafka.session_timeout={timeout}", client=client) as group:
             group.start(2)
             for number, how in enumerate([signal.SIGKILL, signal.SIGSTOP, signal.SIGTERM]):
                 group.start()
                 group.settle()
                 group.workers.remove(stopped := group.learner())
                 stopped.process.send_signal(how)
-                started, clients = time.monotonic(), [address(100 * number + n) for n in range(24)]
-                broker.send(url, [line(number, client=client).encode() for client in clients])
-                for client in clients:
-                    eventually(partial(finds, group.workers[0], client), 120, 0.05)
+                started, visitors = time.monotonic(), [address(100 * number + n) for n in range(24)]
+                broker.send(url, [line(number, client=visitor).encode() for visitor in visitors])
+                for visitor in visitors:
+                    eventually(partial(finds, group.workers[0], visitor), 120, 0.05)
                 seconds = time.monotonic() - started
-                yield row(f"look-ups after {how.name}, session timeout {SESSION_TIMEOUT} s", seconds, "s")
+                yield row(f"look-ups after {how.name}, session timeout {timeout} s", seconds, "s")
                 stopped.process.kill()
 
 
@@ -253,4 +259,4 @@ def run(scale: float) -> list[dict]:
         found += rows(case, "Quix Streams", partial(peer, python, "quix"), day[:50_000], 1, keyed=True)
     else:
         print("Bytewax and Quix Streams are left out: CLICKFLOCK_TEST_PEERS is not set", file=sys.stderr)
-    return [*found, *stages(day, days), *takeovers()]
+    return [*found, *stages(day, days), *takeovers("confluent", 3), *takeovers("confluent", 6)]

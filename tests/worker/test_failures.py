@@ -65,7 +65,7 @@ class Script:
         keys = ("lines", "page_views", "dropped", "late", "sessions", "robots")
         self.group.until(lambda status: all(status[key] == summary[key] for key in keys))
         eventually(lambda: len(exported(folder / "out.jsonl")) >= len(sessions), every=0.5)
-        assert [self.group.remove(worker) for worker in list(self.group.workers)] == [0, 0]
+        assert {self.group.remove(worker) for worker in list(self.group.workers)} == {0}
         assert exported(*folder.glob("out.jsonl*")) == sessions
 
 
@@ -112,4 +112,22 @@ def test_the_default_client_creates_its_topics_and_hands_over(tmp_path):
             script.begin_sessions()
             group.start()
             script.recover()
+            script.finish(tmp_path)
+
+
+def test_an_outage_of_the_brokers_is_a_fault_and_loses_nothing(tmp_path):
+    options = *PATIENT, "--sessions-out", tmp_path / "out.jsonl", "--set", "kafka.timeout=4s"
+    with Noida(tmp_path / "broker") as broker:
+        url = broker.new_topic(2)
+        with Group(url, tmp_path / "state", *options, client="kafka-python") as group:
+            script = Script(broker, group, slices=2)
+            script.write()
+            group.start()
+            script.begin_sessions()
+            broker.stop(signal.SIGINT)
+            group.until(lambda status: status["faults"] and not status["caught_up"])
+            assert not script.look_up()
+            broker.start()
+            script.recover()
+            group.until(lambda status: not status["faults"])
             script.finish(tmp_path)

@@ -28,7 +28,7 @@ class Member:
         self._paused: set[Partition] = set()
         self._fault: str | None = None
         self._announced: object = None
-        self._announce_at = self._retry_at = 0.0
+        self._announce_at = self._retry_at = self._faulted_at = 0.0
         self._warned: set[str] = set()
 
     def run(self, stop: threading.Event) -> None:
@@ -72,21 +72,21 @@ class Member:
 
     def _start_over(self, fault: KafkaFault) -> None:
         """What was sent since the last snapshots may not have arrived."""
-        self._report(str(fault))
+        self._report(fault)
         self._roles.drop()
         self._retry_at = time.monotonic() + _RETRY
 
-    def _report(self, fault: str | None) -> None:
-        if fault and not self._fault:
-            log.error("cannot use Kafka; trying again", cause=fault)
-        self._fault = fault
+    def _report(self, fault: KafkaFault) -> None:
+        if not self._fault:
+            log.error("cannot use Kafka; trying again", cause=str(fault))
+        self._fault, self._faulted_at = str(fault), time.monotonic()
 
     def _read(self, consumer: Consumer, until: float) -> None:
         while (left := until - time.monotonic()) > 0:
             try:
                 self._poll(consumer, left)
             except KafkaFault as fault:
-                self._report(str(fault))
+                self._report(fault)
                 time.sleep(left)
 
     def _poll(self, consumer: Consumer, timeout: float) -> None:
@@ -120,7 +120,10 @@ class Member:
 
     def _send(self) -> None:
         outbox, roles = self._context.outbox, self._roles.held.values()
-        outbox.flush()  # the last round's, which bounds what the producer holds and seldom has to wait
+        # Flushing the last round's records bounds what the producer holds, and seldom has to wait.
+        if outbox.flush() and self._fault and time.monotonic() - self._faulted_at > _RETRY:
+            log.info("using Kafka again")
+            self._fault = None
         for role in roles:
             role.tick()
         if due := [role for role in roles if role.is_due]:

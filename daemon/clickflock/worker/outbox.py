@@ -19,13 +19,15 @@ class Outbox:
             self.close()
             raise
 
-    def flush(self) -> None:
+    def flush(self) -> bool:
+        """Whether anything has been acknowledged since the last fault."""
         try:
             if self._producer:
                 self._producer.flush(self._timeout)
         except KafkaFault:
             self.close()
             raise
+        return self._producer is not None
 
     def close(self) -> None:
         if self._producer:
