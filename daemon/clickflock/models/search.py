@@ -109,6 +109,7 @@ class Trial:
         before = np.cumsum(self.train.weights[order]) - self.train.weights[order]
         claims = np.zeros(len(order))
         claims[order[before < _WORST * self.train.total]] = 1
+        claims[seen.labels < 0] = 1
         if (seed := self._fitted(self._members(claims), 1)) is not None:
             born = self._fitted(self._members(self.model.joined(seed).claims(self.train)[:, -1]), 1)
             if (move := self.judged((), seed if born is None else born)).pays(caution):

@@ -13,6 +13,9 @@ from clickflock.sessions.sessionizer import Sessionizer
 from clickflock.sessions.slots import FOREVER
 from clickflock.settings import Settings
 
+_BACKLOG_BATCH = 1 << 16
+"""Hits added at a time while nobody waits for them. Between chunks, the table falls out of the cache."""
+
 
 class Cutter:
     """Tell `sessionizer.merger` which streams are behind, and feed the one that it calls the laggard."""
@@ -38,7 +41,7 @@ class Cutter:
         if len(hits):
             self.hits += len(hits)
             sessionizer.now = self.intake.clocks.newest
-        return sessionizer.advance()
+        return sessionizer.advance(batch=1 if wall else _BACKLOG_BATCH)
 
     def wait(self, quiet: int, wall: int) -> Iterable[Sessions]:
         """Let time pass: every source is caught up, and none has had a hit for `quiet` milliseconds."""
@@ -48,12 +51,19 @@ class Cutter:
         return self.sessionizer.advance(self.sessionizer.now)
 
     def retire(self, stream: int) -> None:
+        self._release(stream)
         self.intake.retire(stream)
         self.sessionizer.merger.retire(stream)
 
     def finish(self) -> Iterable[Sessions]:
         """Close every session."""
-        return () if self.sequences else self.sessionizer.advance(FOREVER)
+        for stream in list(self.intake.clocks.starting):
+            self._release(stream)
+        return self.sessionizer.advance(FOREVER)
+
+    def _release(self, stream: int) -> None:
+        """Pass on the first hits of a stream that will bring no more."""
+        self.sessionizer.merger.push(stream, self.intake.clocks.stamp(stream, np.empty(0, HIT), False), False)
 
     def totals(self) -> Totals:
         """Any thread may call this."""

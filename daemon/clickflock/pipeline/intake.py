@@ -34,7 +34,7 @@ class Intake:
 
     def keys(self) -> Iterable[Ints]:
         """What the hits that are still held here need of the book."""
-        return (hits[field] for hits in self.clocks.waiting() for field in ("page", "referrer"))
+        return (hits[field] for hits in self.clocks.starting.values() for field in ("page", "referrer"))
 
     def state(self) -> State:
         return {"parser": self.parser.state(), "cleaner": self.cleaner.state(), "clocks": self.clocks.state()}

@@ -90,11 +90,12 @@ class Feed:
     def _wait(self) -> Iterable[Sessions]:
         if self.ended:
             self.cutter.intake.parser.finish()
-            return self.cutter.sessionizer.advance()
-        if self._has_fault():
+        elif self._has_fault():
             self._heard = time.monotonic()
         quiet = time.monotonic() - self._heard
-        return self.cutter.wait(round(quiet * 1000), wall_time()) if quiet > _QUIET else ()
+        if self._follow and quiet > _QUIET:
+            return self.cutter.wait(round(quiet * 1000), wall_time())
+        return self.cutter.sessionizer.advance()
 
     def _has_fault(self) -> bool:
         return any(health.fault for health in self.source.health())

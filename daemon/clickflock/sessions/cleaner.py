@@ -9,12 +9,13 @@ from clickflock import batches
 from clickflock.batches import HIT, Requests, State
 from clickflock.book import MAX_TEXT, Book
 from clickflock.compiled import Bytes, Ints, Records, kernel
-from clickflock.compiled.ascii import code
 from clickflock.compiled.hashing import as_bytes, hash_text
 from clickflock.compiled.tables import new_table, table_of
 from clickflock.sessions import patterns, routes, screening
+from clickflock.sessions.fields import Policy, identify
 from clickflock.sessions.folding import SCRATCH, fold
-from clickflock.sessions.screening import DROPS, Memory, Policy
+from clickflock.sessions.hits import Memory, make_hits
+from clickflock.sessions.screening import DROPS
 from clickflock.sessions.verdicts import Verdicts
 from clickflock.sessions.visitors import network_table
 from clickflock.settings import Settings
@@ -26,11 +27,10 @@ _ABSOLUTE = re.compile(r"https?://([^/?#:]*)[^/?#]*")
 class Cleaner:
     def __init__(self, settings: Settings, key: bytes, not_before: int = 0) -> None:
         cleaning = settings.cleaning
-        assets = np.array([screening.spread(code(name)) for name in patterns.ASSETS.split()])
         self._policy = Policy(
             np.frombuffer(bytearray(key), "<i8"),
             network_table(settings.visitor.trusted_proxies),
-            table_of(assets, assets),
+            screening.asset_table(),
             np.array([hash_text(host.lower()) for host in cleaning.hosts], np.int64),
             cleaning.split_hosts,
             not_before,
@@ -39,6 +39,7 @@ class Cleaner:
         self._paths = Verdicts(patterns.path_patterns(cleaning.ignore))
         self._evidence, self._totals = new_table(routes.ENTRIES), np.zeros(2, np.int64)
         self._recent = np.zeros((_RECENT, 2), np.int64)
+        self._origins = np.zeros((1024, 2), np.int64)
         self._scratch = np.empty(SCRATCH, np.uint8)
         self._book = Book()
         self.page_views = 0
@@ -53,7 +54,9 @@ class Cleaner:
         """
         if book is not self._book:
             self._book = book
-            self._paths.clear()  # its memos are keys that the new book may lack
+            # Both remember keys that the new book may lack.
+            self._paths.clear()
+            self._origins[:] = 0
         count, data, time, spans = len(requests), requests.data, requests.time, requests.spans
         policy, scratch = self._policy, self._scratch
         drops, texts = np.empty(count, np.uint8), np.empty((count, 2), np.int32)
@@ -62,9 +65,11 @@ class Cleaner:
         self._agents.settle()
         self._paths.settle()
         book.reserve(2 * count, 2 * count * MAX_TEXT)
-        memory = Memory(book.table, book.text, book.fill, self._evidence, self._totals, self._recent)
+        memory = Memory(
+            book.table, book.text, book.fill, self._evidence, self._totals, self._recent, self._origins
+        )
         hits = np.empty(count, HIT)
-        made = screening.make_hits(
+        made = make_hits(
             *(data, time, requests.status, spans, policy, agents.entries, paths.entries),
             *(texts, memory, scratch, drops, hits),
         )
@@ -84,7 +89,7 @@ class Cleaner:
     def visitors(self, data: Bytes, spans: np.ndarray) -> Ints:
         """The visitor of each request. Any thread may call this."""
         visitors = np.empty(len(spans), np.int64)
-        screening.identify(data, spans, self._policy, np.empty(SCRATCH, np.uint8), visitors)
+        identify(data, spans, self._policy, np.empty(SCRATCH, np.uint8), visitors)
         return visitors
 
     def visitor(self, client: str = "", agent: str = "", named: str = "", host: str = "") -> int:

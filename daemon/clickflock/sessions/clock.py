@@ -18,7 +18,8 @@ class Clocks:
     def __init__(self, settings: SessionSettings) -> None:
         self._lateness, self._timeout = round(settings.lateness * 1000), round(settings.timeout * 1000)
         self._streams: dict[int, Ints] = {}
-        self._starting: dict[int, Records] = {}
+        self.starting: dict[int, Records] = {}
+        """The first hits of each stream whose start is not known yet."""
         self.late = 0
         self.newest = 0
         """The latest plausible time seen. It may be a gap ahead of the clock that closes sessions."""
@@ -31,9 +32,9 @@ class Clocks:
         the time now if the log is live, and vouches for a hit that agrees with it.
         """
         if stream not in self._streams:
-            hits = join_records([self._starting.pop(stream, hits[:0]), hits])
+            hits = join_records([self.starting.pop(stream, hits[:0]), hits])
             if more and len(hits) < _HITS_FOR_A_LEAP:
-                self._starting[stream] = hits
+                self.starting[stream] = hits
                 return hits[:0]
             if len(hits) == 0:
                 return hits
@@ -60,19 +61,16 @@ class Clocks:
     def retire(self, stream: int) -> None:
         self._streams.pop(stream, None)
 
-    def waiting(self) -> list[Records]:
-        return list(self._starting.values())
-
     def state(self) -> State:
         return {
             "streams": np.array([[stream, *dial] for stream, dial in self._streams.items()], np.int64),
-            "starting": {str(stream): hits for stream, hits in self._starting.items()},
+            "starting": {str(stream): hits for stream, hits in self.starting.items()},
             "totals": [self.late, self.newest, self._clock],
         }
 
     def restore(self, state: State) -> None:
         self._streams = {int(row[0]): np.array(row[1:]) for row in state["streams"]}
-        self._starting = {int(stream): np.array(hits, HIT) for stream, hits in state["starting"].items()}
+        self.starting = {int(stream): np.array(hits, HIT) for stream, hits in state["starting"].items()}
         self.late, self.newest, self._clock = state["totals"]
 
 

@@ -56,16 +56,17 @@ class Merger:
         if more:
             self.expect([stream])
 
-    def pull(self, everything: bool = False, promptly: bool = False) -> Records:
-        """The hits whose turn has come. Unless asked for `promptly`, they may be left for a later call."""
+    def pull(self, everything: bool = False, batch: int = 0) -> Records:
+        """The hits whose turn has come. While a stream is behind, they wait until `batch` have been pushed."""
         laggard = None if everything else self.laggard
         # Waiting for the pool to grow by half keeps the cost of a hit constant, however many are held.
-        if not self._hits or (laggard is not None and not promptly and 2 * self._fresh < self._held):
+        if not self._hits or (laggard is not None and batch and self._fresh < max(batch, self._held / 2)):
             return np.empty(0, HIT)
-        if len(self._hits) == 1 and self._held == 0 and laggard in (None, self._hits[0]["stream"][0]):
-            self._fresh, self._places = 0, []
-            return self._hits.pop()
-        hits, places = join_records(self._hits), np.concatenate(self._places)
+        hits, stream = join_records(self._hits), self._hits[0]["stream"][0]
+        if not self._held and laggard in (None, stream) and all(h["stream"][0] == stream for h in self._hits):
+            self._hits, self._places, self._fresh = [], [], 0
+            return hits
+        places = np.concatenate(self._places)
         due = np.ones(len(hits), np.bool_)
         if laggard is not None:
             due = places < self._reached.get(laggard, 0) + (hits["stream"] <= laggard)

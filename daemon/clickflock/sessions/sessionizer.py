@@ -38,9 +38,12 @@ class Sessionizer:
         self._recent: deque[Sessions] = deque(maxlen=_RECENT_BATCHES)
         self._tidy_size = 0
 
-    def advance(self, clock: int = 0) -> Iterable[Sessions]:
-        """Take in the hits whose turn has come, and close what their clocks or `clock` have passed."""
-        hits = self.merger.pull(everything=clock == FOREVER, promptly=clock > 0)
+    def advance(self, clock: int = 0, batch: int = 1) -> Iterable[Sessions]:
+        """Take in the hits whose turn has come, and close what their clocks or `clock` have passed.
+
+        Without a `clock`, hits may be left for a later call, until there are at least `batch`.
+        """
+        hits = self.merger.pull(everything=clock == FOREVER, batch=0 if clock else batch)
         yield from map(self._count, self.table.add(hits, self.book))
         if clock:
             yield from map(self._count, self.table.advance(clock, self.book))

@@ -53,7 +53,7 @@ class Input(Role):
         ends = self._ends.copy()
         complete = max((wall for wall, end in ends if end <= self.position), default=0)
         self._end = max(self._end, ends[-1][1] if ends else 0)
-        if self._lines or (complete and self.splitter.intake.clocks.waiting()):
+        if self._lines or (complete and self.splitter.intake.clocks.starting):
             self._parse(more=not complete)
         self._complete = max(self._complete, complete)
         for shard, message in enumerate(

@@ -33,9 +33,9 @@ class ServiceCollector(Collector):
 
 
 def _values(metric: Metric, scrape: Scrape) -> dict[Labels, Any]:
-    """Without those that are undefined. Text from the command line need not be UTF-8, but a label must."""
+    """Without those that are undefined."""
     return {
-        tuple(str(label).encode(errors="replace").decode() for label in labels): value
+        tuple(map(str, labels)): value
         for *labels, value in metric.read(scrape)
         if metric.kind == "histogram" or (value is not None and math.isfinite(value))
     }

@@ -1,0 +1,72 @@
+"""The cleaner's settings as its kernels need them, and how they read a request's fields."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clickflock.batches import AGENT, CLIENT, FORWARDED, HOST, VISITOR
+from clickflock.compiled import Bytes, Int32s, Ints, inline, kernel
+from clickflock.compiled.ascii import COLON, SLASH, is_letter
+from clickflock.compiled.hashing import hash_span
+from clickflock.compiled.memory import find
+from clickflock.sessions.visitors import bare, behind_proxies, keyed
+
+_MAX_HOST = 100
+
+
+class Policy(NamedTuple):
+    key: Ints
+    networks: Ints
+    assets: Ints
+    """From `screening.asset_table`."""
+    hosts: Ints
+    """The hashes of the hosts to keep; none to keep all."""
+    split_hosts: bool
+    not_before: int
+
+
+@inline
+def span(spans: Int32s, i: int, field: int) -> tuple[int, int]:
+    """Widened, so that what takes a span is compiled for one type only."""
+    return np.int64(spans[i, field, 0]), np.int64(spans[i, field, 1])  # type: ignore[return-value]
+
+
+@inline
+def has(spans: Int32s, i: int, field: int) -> bool:
+    return bool(spans[i, field, 0] < spans[i, field, 1])
+
+
+@inline
+def write_host(data: Bytes, spans: Int32s, i: int, out: Bytes) -> int:
+    """Write a slash and the host, in lower case and without its port, to `out`; return the size."""
+    start, stop = span(spans, i, HOST)
+    size = min(find(data, COLON, start, stop) - start, _MAX_HOST)
+    out[0] = SLASH
+    for at in range(size):
+        out[at + 1] = data[start + at] | 32 * is_letter(data[start + at])
+    return size + 1
+
+
+@inline
+def who(data: Bytes, spans: Int32s, i: int, agent: int, policy: Policy, scratch: Bytes) -> tuple[int, int]:
+    """The plain hash of the request's cookie or client, and its visitor. `agent` is the agent's hash."""
+    start, stop = span(spans, i, VISITOR)
+    if start < stop:
+        agent = 0
+    else:
+        start, stop = bare(data, *span(spans, i, CLIENT))
+        if has(spans, i, FORWARDED):
+            first, last = span(spans, i, FORWARDED)
+            start, stop = behind_proxies(data, start, stop, first, last, policy.networks)
+    if policy.split_hosts:
+        agent ^= hash_span(scratch, 0, write_host(data, spans, i, scratch))
+    name = hash_span(data, start, stop)
+    # In hexadecimal this begins with a or b, so that no spreadsheet takes it for a number.
+    return name, keyed(policy.key, name, agent) & (1 << 61) - 1 | -3 << 61
+
+
+@kernel
+def identify(data: Bytes, spans: Int32s, policy: Policy, scratch: Bytes, visitors: Ints) -> None:
+    """The visitor of each request, whether or not it is a hit."""
+    for i in range(len(visitors)):
+        visitors[i] = who(data, spans, i, hash_span(data, *span(spans, i, AGENT)), policy, scratch)[1]
