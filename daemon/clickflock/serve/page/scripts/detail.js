@@ -113,7 +113,7 @@ function outcomesPanel(cluster, other) {
     rate(conversion, "b"),
     rate(there.conversions[index], "span"),
   ]);
-  const advice = ["To see conversion, name your goals: ", h("code", "--set goals.paths=/checkout/thanks")];
+  const advice = ["To see conversion, name your goals: ", h("code", "--goals /checkout/thanks")];
   return panel(
     "Outcomes",
     `From ${plural(here.sampled, "sampled visit")}.${goals.length ? " Ranges are 95% intervals." : ""}`,
