@@ -63,6 +63,8 @@ class Bench:
             # Where a life gets nowhere, as on a busy machine, the next is allowed longer.
             self.forks.has_ended(within=rng.uniform(0, seconds * (0.6 + 0.05 * counts["kills"])))
             if not (kill := replay.kill(in_flight=rng.random() < 0.5)):
+                if counts["kills"] < 4:  # the undisturbed replay was timed on a busier machine
+                    self._undisturbed[source] = expected, 0.6 * seconds
                 replay.start()  # it had ended, and running it again must change nothing
                 break
             counts.update(kill)
