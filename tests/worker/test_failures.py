@@ -101,33 +101,33 @@ def test_workers_are_killed_paused_added_and_removed(tmp_path):
     assert bits[0] == pytest.approx(bits[1], abs=0.01)
 
 
-def test_the_default_client_creates_its_topics_and_hands_over(tmp_path):
-    options = *PATIENT, "--sessions-out", tmp_path / "out.jsonl", "--set", "worker.max_ahead=500"
-    with Noida(tmp_path / "broker") as broker:
-        url = broker.new_topic(3)
-        with Group(url, tmp_path / "state", *options, client="kafka-python") as group:
-            script = Script(broker, group, slices=3)
-            script.write()
-            group.start()
-            script.begin_sessions()
-            group.start()
-            script.recover()
-            script.finish(tmp_path)
-
-
-def test_an_outage_of_the_brokers_is_a_fault_and_loses_nothing(tmp_path):
+@pytest.fixture
+def script(tmp_path):
+    """One worker with the default client, on a broker with the admin API, has read a first slice."""
     options = *PATIENT, "--sessions-out", tmp_path / "out.jsonl", "--set", "kafka.timeout=4s"
-    with Noida(tmp_path / "broker") as broker:
-        url = broker.new_topic(2)
-        with Group(url, tmp_path / "state", *options, client="kafka-python") as group:
-            script = Script(broker, group, slices=2)
-            script.write()
-            group.start()
-            script.begin_sessions()
-            broker.stop(signal.SIGINT)
-            group.until(lambda status: status["faults"] and not status["caught_up"])
-            assert not script.look_up()
-            broker.start()
-            script.recover()
-            group.until(lambda status: not status["faults"])
-            script.finish(tmp_path)
+    options += "--set", "worker.max_ahead=500"
+    with (
+        Noida(tmp_path / "broker") as broker,
+        Group(broker.new_topic(3), tmp_path / "state", *options, client="kafka-python") as group,
+    ):
+        script = Script(broker, group, slices=3)
+        script.write()
+        group.start()
+        script.begin_sessions()
+        yield script
+
+
+def test_the_default_client_creates_its_topics_and_hands_over(script, tmp_path):
+    script.group.start()
+    script.recover()
+    script.finish(tmp_path)
+
+
+def test_an_outage_of_the_brokers_is_a_fault_and_loses_nothing(script, tmp_path):
+    script.broker.stop(signal.SIGINT)
+    script.group.until(lambda status: status["faults"] and not status["caught_up"])
+    assert not script.look_up()
+    script.broker.start()
+    script.recover()
+    script.group.until(lambda status: not status["faults"])
+    script.finish(tmp_path)

@@ -11,6 +11,7 @@ from typing import Any
 
 import kafka
 from kafka import errors
+from kafka.coordinator.assignors.range import RangePartitionAssignor
 from kafka.net.compat import KafkaNetClient
 from kafka.structs import OffsetAndMetadata, TopicPartition
 
@@ -98,6 +99,18 @@ class _Rebalances(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
         self._note("lost", lost)
 
 
+class _Ranges(RangePartitionAssignor):  # type: ignore[misc]
+    """Lets the other members ask for their partitions before the leader hands them in.
+
+    librdkafka's server refuses a member that asks later, which starts another rebalance.
+    """
+
+    @classmethod
+    def assign(cls, cluster: Any, members: Any) -> Any:
+        time.sleep(0.2 if len(members) > 1 else 0)
+        return super().assign(cluster, members)
+
+
 class Consumer(_Client):
     def __init__(self, brokers: str, settings: KafkaSettings, group: str | None) -> None:
         session_ms = int(settings.session_timeout * 1000)
@@ -108,6 +121,7 @@ class Consumer(_Client):
             group_id=group,
             session_timeout_ms=session_ms,
             heartbeat_interval_ms=session_ms // 6,
+            partition_assignment_strategy=[_Ranges],
             enable_auto_commit=False,
             auto_offset_reset="none",
             allow_auto_create_topics=False,
@@ -193,14 +207,15 @@ class Consumer(_Client):
                 offsets = self._member.assigned(partitions)
                 with suppress(ValueError, errors.IllegalStateError, KeyError):  # taken away again since
                     self.resume(partitions)
-                    for partition in partitions:
-                        self.seek(partition, offsets[partition])
+                for partition in partitions:
+                    self.seek(partition, offsets[partition])
             elif partitions:
                 (self._member.lost if event == "lost" else self._member.revoked)(partitions)
 
     def seek(self, partition: Partition, offset: int) -> None:
-        self._client.seek(TopicPartition(*partition), offset)
-        self._positions[partition] = offset
+        with suppress(ValueError, errors.IllegalStateError, KeyError):  # a rebalance has taken it away
+            self._client.seek(TopicPartition(*partition), offset)
+            self._positions[partition] = offset
 
     def pause(self, partitions: Collection[Partition]) -> None:
         self._client.pause(*self._client.assignment().intersection(_native(partitions)))
