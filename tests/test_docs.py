@@ -1,4 +1,4 @@
-"""Runs the manual's `clickflock` and `curl` commands, with its paths and addresses pointed at test servers."""
+"""Runs the manual's `clickflock` and `curl` commands, with its paths and addresses made local."""
 
 import itertools
 import re

@@ -1,11 +1,22 @@
-"""Runs the benchmarks and prints their figures as Markdown: `python -m tests.benchmarks [--scale N] [NAME...]`."""
+"""Runs the benchmarks and prints their figures as Markdown."""
 
 import argparse
 import importlib
 import os
 from collections import defaultdict
 
-NAMES = ("replay", "formats", "sources", "markov", "fuzzy", "daemon", "state", "workers", "commands")
+NAMES = (
+    "replay",
+    "formats",
+    "sources",
+    "markov",
+    "fuzzy",
+    "insight",
+    "daemon",
+    "state",
+    "workers",
+    "commands",
+)
 
 
 def figure(value):

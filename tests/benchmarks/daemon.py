@@ -2,9 +2,9 @@
 
 Freshness is the time from a real nginx's answer until the API has that view and a cluster, over 200 visitors.
 Look-ups come from wrk (one thread, 16 connections) while a file gains 100,000 lines a second, beside
-`/healthz`, which does nothing, under the same load. For latency, requests are sent on a fixed schedule at half
-the measured look-up rate, and each is timed from when it was due. Memory is the process's peak or present
-resident size, as Linux reports it.
+`/healthz`, which does nothing, under the same load. For latency, requests are sent on a fixed schedule at
+half the measured look-up rate, and each is timed from when it was due. Memory is the process's peak or
+present resident size, as Linux reports it.
 """
 
 import asyncio

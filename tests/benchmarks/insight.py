@@ -15,6 +15,7 @@ from clickflock.insight.sampler import Sampler
 from clickflock.models.learner import BATCH, Learner
 from clickflock.serve import descriptions
 from clickflock.settings import Settings
+from tests.benchmarks.rows import row
 from tests.support.needs import data
 
 
@@ -50,7 +51,4 @@ def run(scale: float) -> list[dict]:
         ),
         "fuzzy's history": lambda: Insight(sample, published).models["fuzzy"].history,
     }
-    return [
-        {"case": case, "tool": "clickflock", "value": _milliseconds(work), "unit": "ms"}
-        for case, work in cases.items()
-    ]
+    return [row(case, _milliseconds(work), "ms") for case, work in cases.items()]

@@ -17,14 +17,11 @@ from threadpoolctl import threadpool_limits
 
 from clickflock.models.learner import BATCH, WARM_UP
 from clickflock.models.published import coded
+from tests.benchmarks.rows import row
 from tests.support.learning import learner_of
 from tests.support.planted import Planted, msnbc
 
 ALL = ("markov", "fuzzy", "paths")
-
-
-def row(case, value, unit, tool="clickflock"):
-    return {"case": case, "tool": tool, "value": value, "unit": unit}
 
 
 def timed(work):

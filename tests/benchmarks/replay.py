@@ -27,8 +27,8 @@ _QUERY = r"""
         SELECT client, agent, status, day, zone, split_part(request, ' ', 1) AS method,
                split_part(split_part(request, ' ', 2), '?', 1) AS path
         FROM read_csv($files, delim = ' ', quote = '"', escape = '\', header = false, auto_detect = false,
-            columns = {{client: 'VARCHAR', ident: 'VARCHAR', name: 'VARCHAR', day: 'VARCHAR', zone: 'VARCHAR',
-                request: 'VARCHAR', status: 'INTEGER', size: 'VARCHAR', referrer: 'VARCHAR', agent: 'VARCHAR'}})
+            columns = {{client: 'TEXT', ident: 'TEXT', name: 'TEXT', day: 'TEXT', zone: 'TEXT',
+                request: 'TEXT', status: 'INTEGER', size: 'TEXT', referrer: 'TEXT', agent: 'TEXT'}})
     ), pages AS (
         SELECT * FROM requests
         WHERE method IN ('GET', 'POST') AND (status BETWEEN 200 AND 299 OR status = 304)
@@ -46,8 +46,8 @@ _QUERY = r"""
 _BARE = {"page": "path", "is_person": "NOT contains(agent, 'bot')"}
 _FULL = {
     "page": r"regexp_replace(path, '/([0-9]+|[0-9a-f-]{16,})(/|$)', '/:id\2', 'g')",
-    "is_person": """agent NOT IN (
-        SELECT agent FROM (SELECT DISTINCT agent FROM pages) WHERE regexp_matches(agent, $crawlers))""",
+    "is_person": """agent NOT IN (SELECT unnest(list_filter(list(DISTINCT agent),
+        lambda text: regexp_matches(text, $crawlers))) FROM pages)""",
 }
 
 

@@ -27,15 +27,12 @@ from clickflock.runner.runner import Runner
 from clickflock.settings import Settings
 from clickflock.sources.kafka.client import Address
 from clickflock.sources.opening import open_sources
+from tests.benchmarks.rows import row
 from tests.sources.reading import age, append, text
 from tests.support import log_lines
 from tests.support.kafka import CLIENTS, any_broker
 
 PARTITIONS = 4
-
-
-def row(case, tool, value, unit):
-    return {"case": case, "tool": tool, "value": value, "unit": unit}
 
 
 def cpu_seconds(work, *given):
@@ -81,7 +78,7 @@ def files(folder, lines):
         for name, content in contents.items():
             (path / name).write_bytes(gzip.compress(content, 4) if name.endswith(".gz") else content)
         for tool, work in ("clickflock", read), (peer, read_bare):
-            yield row(f"read {case}", tool, len(lines) / best(work, path), "lines/CPU-s")
+            yield row(f"read {case}", len(lines) / best(work, path), "lines/CPU-s", tool)
 
 
 def following(folder, lines, scale):
@@ -99,12 +96,11 @@ def following(folder, lines, scale):
             source.poll(5)
             delays.append(1000 * (time.monotonic() - written[-1]))
             drain(source)
-        yield row("notice a new line, median", "clickflock", statistics.median(delays), "ms")
-        yield row("notice a new line, slowest", "clickflock", max(delays), "ms")
+        yield row("notice a new line, median", statistics.median(delays), "ms")
+        yield row("notice a new line, slowest", max(delays), "ms")
         seconds = 10 * min(scale, 1)
         yield row(
             f"idle among {count} files",
-            "clickflock",
             100 * cpu_seconds(source.poll, seconds) / seconds,
             "% of a core",
         )
@@ -147,7 +143,7 @@ def topics(folder, lines):
             for tool, seconds in zip(
                 ("clickflock", f"bare {client}"), zip(*rounds, strict=True), strict=True
             ):
-                yield row(f"replay from Kafka with {client}", tool, len(lines) / min(seconds), "lines/CPU-s")
+                yield row(f"replay from Kafka with {client}", len(lines) / min(seconds), "lines/CPU-s", tool)
 
 
 def run(scale):

@@ -21,15 +21,12 @@ import duckdb
 
 from clickflock.runner.runner import Runner
 from clickflock.settings import Settings
+from tests.benchmarks.rows import row
 from tests.exports.traffic import labelled, opened
 from tests.support.daemon import Daemon
 from tests.support.needs import eventually
 
 AGENT = "Mozilla/5.0 (X11; Linux x86_64)"
-
-
-def row(case, value, unit, tool="clickflock"):
-    return {"case": case, "tool": tool, "value": value, "unit": unit}
 
 
 def client(visitor):

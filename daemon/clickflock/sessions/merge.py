@@ -57,7 +57,7 @@ class Merger:
             self.expect([stream])
 
     def pull(self, everything: bool = False, batch: int = 0) -> Records:
-        """The hits whose turn has come. While a stream is behind, they wait until `batch` have been pushed."""
+        """The hits whose turn has come. While a stream is behind, they wait for a `batch` of new ones."""
         laggard = None if everything else self.laggard
         # Waiting for the pool to grow by half keeps the cost of a hit constant, however many are held.
         if not self._hits or (laggard is not None and batch and self._fresh < max(batch, self._held / 2)):

@@ -1,0 +1,7 @@
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def _small_batches(monkeypatch):
+    """So that short logs too are merged piece by piece."""
+    monkeypatch.setattr("clickflock.pipeline.cutter._BACKLOG_BATCH", 16)
