@@ -2,7 +2,7 @@
 
 Each tool runs in a process of its own, held to one core (the rate is per CPU-second) or two (per second of
 wall time), with the log in the page cache. Start-up is left out by first running on a small log in the same
-process; the figure is the best of three runs. DuckDB only parses with `read_csv`, keeps the page views and
+process; the figure is the best of three runs, or of fewer slow ones. DuckDB only parses with `read_csv`, keeps the page views and
 cuts sessions with window functions; its session count must agree with ours. On the other shapes it also
 applies our crawler list, once for each distinct agent, and folds identifiers. GoAccess writes its usual
 report for the first 200,000 lines.
@@ -22,6 +22,8 @@ from pathlib import Path
 from tests.benchmarks.rows import row
 from tests.benchmarks.shapes import SHAPES, write
 
+# DuckDB needs minutes for the crawler list on more agents than this.
+_LINES = {"usual": 5_000_000, "every visitor's agent distinct": 400_000}
 _QUERY = r"""
     WITH requests AS (
         SELECT client, agent, status, day, zone, split_part(request, ' ', 1) AS method,
@@ -77,7 +79,7 @@ def _timed(tool, small, files, cores, options):
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-cores:])
     clock, times = time.process_time if cores == 1 else time.perf_counter, []
     tool(small, cores, **options)
-    for _ in range(3):
+    while len(times) < 3 and sum(times) < 12:
         began = clock()
         counts = tool(files, cores, **options)
         times.append(clock() - began)
@@ -118,7 +120,7 @@ def run(scale):
         folder = Path(name)
         small = write(SHAPES["usual"], 20_000, folder / "small", seed=1)
         for shape_name, shape in SHAPES.items():
-            lines = int(scale * (5_000_000 if shape_name == "usual" else 2_000_000))
+            lines = int(scale * _LINES.get(shape_name, 2_000_000))
             files = write(shape, lines, folder / "large")
             if shape_name == "usual":
                 rows += against_duckdb(case := f"replay {lines:,} lines, one core", small, files, lines)

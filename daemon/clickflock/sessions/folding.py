@@ -22,7 +22,7 @@ from clickflock.compiled.ascii import (
     number,
     skip_digits,
 )
-from clickflock.compiled.memory import find
+from clickflock.compiled.memory import byte, find
 
 SCRATCH = 8 * MAX_TEXT
 """Bytes of output that `fold` may need, with a host before it and a route after."""
@@ -79,15 +79,15 @@ def is_random(data: Bytes, start: int, stop: int) -> bool:
     size = stop - start
     changes = capitals = digits = hexadecimal = hyphens = consonants = longest = 0
     for at in range(start, stop):
-        byte, before = data[at], data[max(at - 1, start)]
-        changes += (is_digit(byte) and is_letter(before)) or (is_letter(byte) and is_digit(before))
-        changes += 65 <= byte <= 90 and 97 <= before <= 122
-        capitals += 65 <= byte <= 90 and 65 <= before <= 90
-        digits += is_digit(byte)
-        hyphens += not (is_digit(byte) or is_letter(byte))
-        hexadecimal += is_digit(byte) or 97 <= byte | 32 <= 102
-        is_vowel = 0x1104111 >> ((byte | 32) - 97 & 31) & 1
-        consonants = consonants + 1 if is_letter(byte) and not is_vowel else 0
+        character, before = data[at], data[max(at - 1, start)]
+        changes += (is_digit(character) and is_letter(before)) or (is_letter(character) and is_digit(before))
+        changes += 65 <= character <= 90 and 97 <= before <= 122
+        capitals += 65 <= character <= 90 and 65 <= before <= 90
+        digits += is_digit(character)
+        hyphens += not (is_digit(character) or is_letter(character))
+        hexadecimal += is_digit(character) or 97 <= character | 32 <= 102
+        is_vowel = 0x1104111 >> ((character | 32) - 97 & 31) & 1
+        consonants = consonants + 1 if is_letter(character) and not is_vowel else 0
         longest = max(longest, consonants)
     if hexadecimal + hyphens == size and (hexadecimal >= 16 or (size >= 8 and changes > 0 and not hyphens)):
         return True
@@ -98,6 +98,18 @@ def is_random(data: Bytes, start: int, stop: int) -> bool:
     ):
         return True
     return 6 * changes >= size + 4 * hyphens and (digits > 0 or 2 * (changes + capitals) >= size - 2)
+
+
+@inline
+def _is_words(data: Bytes, start: int, stop: int) -> bool:
+    """A quick test for the usual segment: short runs of lower-case letters, which need no closer look."""
+    run, plain = 0, True
+    for at in range(start, stop):
+        character = byte(data, at)
+        is_joint = (character == HYPHEN) | (character == DOT)
+        run = (run + 1) * (not is_joint)
+        plain &= (is_joint | ((character >= 97) & (character <= 122))) & (run < 12)
+    return plain
 
 
 @inline
@@ -151,12 +163,12 @@ def _fold_runs(data: Bytes, start: int, stop: int, out: Bytes, size: int) -> int
 def _path_end(data: Bytes, start: int, stop: int) -> int:
     """Where parameters begin that are not part of the path, such as `;jsessionid=`."""
     for at in range(start, stop):
-        byte = data[at]
-        if byte == _SEMICOLON or byte == _HASH or byte == QUESTION:
+        character = data[at]
+        if character == _SEMICOLON or character == _HASH or character == QUESTION:
             return at
-        if byte == AMPERSAND and find(data, EQUALS, at, stop) < stop:
+        if character == AMPERSAND and find(data, EQUALS, at, stop) < stop:
             return at
-        if byte == PERCENT and at + 3 <= stop and lower_code(data, at, at + 3) == _ESCAPED_QUESTION:
+        if character == PERCENT and at + 3 <= stop and lower_code(data, at, at + 3) == _ESCAPED_QUESTION:
             return at
     return stop
 
@@ -180,7 +192,9 @@ def fold(data: Bytes, first: int, last: int, out: Bytes, size: int) -> int:
             date_parts = max(date_parts - 1, 0)
         else:
             date_parts = 0
-            if _is_email(data, start, stop):
+            if _is_words(data, start, stop):
+                size = append(out, size, data, start, stop)
+            elif _is_email(data, start, stop):
                 size = append_code(out, size, _EMAIL)
             elif _is_opaque(data, start, stop, first):
                 size = append_code(out, size, _ID)

@@ -15,7 +15,7 @@ from clickflock.sessions.table import SessionTable
 from clickflock.settings import Settings
 
 _RECENT_VIEWS, _RECENT_BATCHES = 200_000, 200
-_SPARE_TEXTS = 200_000
+_SPARE_TEXTS = 400_000
 
 
 class Found(NamedTuple):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clickflock.batches import CLOSINGS, SIGNS, VIEW
-from clickflock.compiled import Ints, Record, Records, inline, kernel
+from clickflock.compiled import Int32s, Ints, Record, Records, inline, kernel
 from clickflock.compiled.heap import pop, push
 from clickflock.compiled.memory import prefetch
 from clickflock.compiled.tables import locate, remove
@@ -34,7 +34,7 @@ SLOT = np.dtype(
 )
 PAGE_VIEW = np.dtype([("time", "i8"), ("page", "i8"), ("before", "i4"), ("stream", "i4")])
 
-SLOTS, FREE_SLOT, VIEWS, FREE_VIEW, HELD_VIEWS, HEAP, VISITORS, OPEN, FORCED, CLOSED = range(10)
+SLOTS, FREE_SLOT, VIEWS, FREE_VIEWS, HELD_VIEWS, HEAP, VISITORS, OPEN, FORCED, CLOSED = range(10)
 COUNTERS = 10
 BY_TIMEOUT, BY_END, BY_PAGES, BY_CAPACITY = range(len(CLOSINGS))
 SLOT_BITS = 26
@@ -48,6 +48,8 @@ class Pools(NamedTuple):
     """A table from visitor to first slot."""
     slots: Records
     views: Records
+    spare: Int32s
+    """A stack of the views that are free again."""
     heap: Ints
     """deadline << SLOT_BITS | slot, for every slot in use, with a deadline that it once had."""
     n: Ints
@@ -101,7 +103,7 @@ def _is_due(pools: Pools, limits: Limits, second: int) -> bool:
 def close_due(pools: Pools, limits: Limits, clock: int, out: Records) -> bool:
     """Close what is past its deadline or over a limit, stalest first, copying the slots to `out`.
 
-    False if `out` filled up first. The caller must read the sessions out, which frees their views.
+    False if `out` filled up first. The caller must read the sessions out and free their views.
     """
     n = pools.n
     while _is_due(pools, limits, clock // 1000):
@@ -200,10 +202,11 @@ def _slot_for(pools: Pools, limits: Limits, hit: Record, deadline: int) -> int:
 
 @inline
 def _add_view(pools: Pools, slot: Record, hit: Record) -> None:
-    n, view, time = pools.n, pools.n[FREE_VIEW], hit["time"]
-    if view:
-        n[FREE_VIEW] = pools.views[view]["before"]
-        prefetch(pools.views, n[FREE_VIEW])
+    n, time = pools.n, hit["time"]
+    if n[FREE_VIEWS]:
+        n[FREE_VIEWS] -= 1
+        view = pools.spare[n[FREE_VIEWS]]
+        prefetch(pools.views, pools.spare[max(n[FREE_VIEWS] - 8, 0)])
     else:
         view = n[VIEWS] = n[VIEWS] + 1
     new = pools.views[view]

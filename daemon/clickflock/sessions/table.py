@@ -36,8 +36,8 @@ class SessionTable:
     def _new_pools(self, slots: int, views: int) -> s.Pools:
         # The system backs these with memory only as they are used, so they never have to grow.
         slots, views = max(slots, self._limits.slots) + 2, max(views, self._limits.views) + _BATCH + 2
-        arrays = np.zeros(slots, s.SLOT), np.zeros(views, s.PAGE_VIEW), np.zeros(slots, np.int64)
-        return s.Pools(new_table(), *arrays, np.zeros(s.COUNTERS, np.int64))
+        arrays = np.zeros(slots, s.SLOT), np.zeros(views, s.PAGE_VIEW), np.zeros(views, np.int32)
+        return s.Pools(new_table(), *arrays, np.zeros(slots, np.int64), np.zeros(s.COUNTERS, np.int64))
 
     def __len__(self) -> int:
         return int(self._pools.n[s.OPEN])
@@ -64,7 +64,9 @@ class SessionTable:
         pools = self._pools
         if count := int(pools.n[s.CLOSED]):
             pools.n[s.CLOSED] = 0
-            closed = read_out(self._out[:count], pools.views, book, self._robots, pools.n)
+            closed, freed = read_out(self._out[:count], pools.views, book, self._robots)
+            pools.spare[pools.n[s.FREE_VIEWS] :][: len(freed)] = freed
+            pools.n[s.FREE_VIEWS] += len(freed)
             for closing, sessions in enumerate(np.bincount(closed.rows["closing"]).tolist()):
                 self.closed[CLOSINGS[closing]] += sessions
             yield closed
@@ -74,7 +76,9 @@ class SessionTable:
         with self._lock:
             pools = self._pools
             slot = s.find_slot(pools.visitors, pools.slots, visitor, at, now)
-            return read_out(pools.slots[slot : slot + 1], pools.views, book, self._robots) if slot else None
+            return (
+                read_out(pools.slots[slot : slot + 1], pools.views, book, self._robots)[0] if slot else None
+            )
 
     def active(self, since: int, most: int, book: Book) -> Sessions:
         """An even sample of at most `most` of the sessions with a view since a time."""
@@ -86,7 +90,7 @@ class SessionTable:
             is_active = (some["last"] >= since) & (some["visitor"] != 0) & (some["views"] > 0)
             chosen = step * np.flatnonzero(is_active)
             chosen = chosen[:: max(1, -(-len(chosen) // most))]
-            return read_out(slots.take(chosen), self._pools.views, book, self._robots)
+            return read_out(slots.take(chosen), self._pools.views, book, self._robots)[0]
 
     def keys(self) -> Ints:
         """At least the keys that the sessions need of the book."""
@@ -103,6 +107,7 @@ class SessionTable:
         return {
             "slots": slots,
             "views": views,
+            "spare": self._pools.spare[: counters[s.FREE_VIEWS]].copy(),
             "heap": heap,
             "counters": counters,
             "closed": dict(self.closed),
@@ -110,8 +115,8 @@ class SessionTable:
 
     def restore(self, state: State) -> None:
         pools = self._new_pools(len(state["slots"]), len(state["views"]))
-        for name, pool in ("slots", pools.slots), ("views", pools.views), ("heap", pools.heap):
-            pool[: len(state[name])].view(np.uint8)[:] = state[name].view(np.uint8)
+        for name in ("slots", "views", "spare", "heap"):
+            getattr(pools, name)[: len(state[name])].view(np.uint8)[:] = state[name].view(np.uint8)
         pools.n[:] = state["counters"]
         self._pools = pools._replace(visitors=new_table(int(pools.n[s.VISITORS])))
         s.reindex(self._pools)

@@ -1,6 +1,6 @@
 """A bounded cache of what patterns say about texts, so that each distinct text is matched once."""
 
-from functools import cached_property
+import functools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,16 +38,13 @@ class Verdicts:
         )
         self._settled = 0
 
-    @cached_property
+    @functools.cached_property
     def _searches(self) -> dict[int, Any]:
-        options = re2.Options()
-        options.never_nl = options.never_capture = True
-        options.max_mem = 32 << 20
-        options.encoding = re2.Options.Encoding.LATIN1
-        return {
-            flag: re2.compile(f"(?m)(?:{pattern}).*".encode(), options)
-            for flag, pattern in self._patterns.items()
-        }
+        return {flag: _to_line_end(pattern) for flag, pattern in self._patterns.items()}
+
+    @functools.cached_property
+    def _any(self) -> Any:
+        return _to_line_end("|".join(self._patterns.values()) or r"\A\z")
 
     def open(self, texts: int, size: int) -> Cache:
         """The cache, with room for this many new texts of `size` bytes in all."""
@@ -70,10 +67,23 @@ class Verdicts:
         if known == self._settled:
             return
         new, lines = self._cache.entries[self._settled : known], self._cache.fresh[:size].tobytes()
-        for flag, search in self._searches.items():
-            if ends := [match.end() for match in search.finditer(lines)]:
-                new[np.searchsorted(new[:, END], ends), FLAGS] |= flag
+        # Most texts match nothing, which one pass with all the patterns shows.
+        found = [match.end() for match in self._any.finditer(lines)]
+        rows = np.searchsorted(new[:, END], found)
+        lines = b"\n".join(lines[lines.rfind(b"\n", 0, end) + 1 : end] for end in found) + b"\n"
+        ends = np.flatnonzero(np.frombuffer(lines, np.uint8) == _NEWLINE)
+        for flag, search in self._searches.items() if found else ():
+            new[rows[np.searchsorted(ends, [match.end() for match in search.finditer(lines)])], FLAGS] |= flag
         self._settled, self._cache.fill[_SIZE] = known, 0
+
+
+@functools.cache
+def _to_line_end(pattern: str) -> Any:
+    options = re2.Options()
+    options.never_nl = options.never_capture = True
+    options.max_mem = 32 << 20
+    options.encoding = re2.Options.Encoding.LATIN1
+    return re2.compile(f"(?m)(?:{pattern}).*".encode(), options)
 
 
 @inline

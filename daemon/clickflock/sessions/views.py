@@ -5,19 +5,18 @@ import numpy as np
 from clickflock.batches import SESSION, Sessions
 from clickflock.book import Book
 from clickflock.compiled import Ints, Records, inline, kernel
+from clickflock.compiled.memory import prefetch
 from clickflock.sessions.robots import ERRORS, verdict
-from clickflock.sessions.slots import BY_PAGES, FREE_VIEW
-
-_NOTHING = np.zeros(0, np.int64)
+from clickflock.sessions.slots import BY_PAGES
 
 
-def read_out(slots: Records, views: Records, book: Book, robots: bool, counters: Ints = _NOTHING) -> Sessions:
-    """The sessions in copies of some slots. Given the pools' counters, this also frees their views."""
+def read_out(slots: Records, views: Records, book: Book, robots: bool) -> tuple[Sessions, Ints]:
+    """The sessions in some slots, and the indices of their views."""
     rows, offsets = np.empty(len(slots), SESSION), np.empty(len(slots) + 1, np.int64)
     total = _measure(slots, offsets)
-    pages, work = np.empty(total, np.int64), np.empty((2, max(total, len(slots))), np.int64)
-    _read(slots, views, counters, robots, rows, offsets, pages, work, np.empty((3, len(slots)), np.int64))
-    return Sessions(rows, offsets, pages, book)
+    pages, work = np.empty(total, np.int64), np.empty((3, total), np.int64)
+    _read(slots, views, robots, rows, offsets, pages, work, np.empty((3, len(slots)), np.int64))
+    return Sessions(rows, offsets, pages, book), work[2]
 
 
 @kernel
@@ -29,10 +28,8 @@ def _measure(slots: Records, offsets: Ints) -> int:
 
 
 @inline
-def _gather(
-    slots: Records, views: Records, offsets: Ints, pages: Ints, times: Ints, streams: Ints, walk: Ints
-) -> None:
-    """Copy each slot's views in order of arrival, and leave in walk[0] the first of each.
+def _gather(slots: Records, views: Records, offsets: Ints, pages: Ints, work: Ints, walk: Ints) -> None:
+    """Copy each slot's views in order of arrival: their pages, and in `work` times, streams and indices.
 
     All the lists are walked abreast, so that the processor waits for many cache misses at once.
     """
@@ -43,10 +40,15 @@ def _gather(
         going_on = 0
         for i in walking[:count]:
             found, at = views[view[i]], place[i]
-            pages[at], times[at], streams[at] = found["page"], found["time"], found["stream"]
-            has_more = at > offsets[i]
-            view[i], place[i], walking[going_on] = found["before"] if has_more else view[i], at - 1, i
-            going_on += has_more
+            pages[at], work[0, at], work[1, at], work[2, at] = (
+                found["page"],
+                found["time"],
+                found["stream"],
+                view[i],
+            )
+            view[i], place[i], walking[going_on] = found["before"], at - 1, i
+            prefetch(views, view[i])
+            going_on += at > offsets[i]
         count = going_on
 
 
@@ -65,7 +67,6 @@ def _sort(pages: Ints, times: Ints, streams: Ints) -> None:
 def _read(
     slots: Records,
     views: Records,
-    counters: Ints,
     robots: bool,
     rows: Records,
     offsets: Ints,
@@ -73,7 +74,7 @@ def _read(
     work: Ints,
     walk: Ints,
 ) -> None:
-    _gather(slots, views, offsets, pages, work[0], work[1], walk)
+    _gather(slots, views, offsets, pages, work, walk)
     for i in range(len(slots)):
         slot, row, start, stop = slots[i], rows[i], offsets[i], offsets[i + 1]
         _sort(pages[start:stop], work[0][start:stop], work[1][start:stop])
@@ -82,5 +83,3 @@ def _read(
         row["referrer"], row["inner_referrer"] = slot["referrer"], slot["inner_referrer"]
         row["errors"], row["closing"] = slot["signs"][ERRORS], slot["closing"]
         row["robot"] = verdict(slot["signs"], work[0][start:stop], pages[start:stop]) if robots else 0
-        if len(counters):
-            views[walk[0, i]]["before"], counters[FREE_VIEW] = counters[FREE_VIEW], slot["tail"]

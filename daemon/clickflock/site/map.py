@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clickflock.batches import Sessions, State
+from clickflock.batches import Sessions, State, join_records
 from clickflock.book import Book
 from clickflock.compiled import Ints, Records
 from clickflock.compiled.tables import new_table, table_of, with_room
@@ -19,6 +19,17 @@ _PERIOD = 200_000
 """The most sessions between revisions."""
 _WORTH_CHANGING = 0.02
 """The share of the traffic that must move, since every change costs the models something."""
+_WEIGHED = 10_000
+
+
+def _digest(pages: Records) -> Records:
+    """The commonest pages, and an even sample of the rest that stands for them all."""
+    if len(pages) <= 2 * _WEIGHED:
+        return pages
+    order, step = np.argsort(-pages["count"], kind="stable"), len(pages) // _WEIGHED
+    digest = pages.take(np.concatenate((order[:_WEIGHED], order[_WEIGHED::step])))
+    digest["count"][_WEIGHED:] *= step
+    return digest
 
 
 class SiteMap:
@@ -45,7 +56,8 @@ class SiteMap:
         pages, sessions, surge = self._totals.tolist()
         return bool(
             sessions - self._revised_at >= min(max(self._revised_at, 1), _PERIOD)
-            or surge > max(2 * self._least, 100)
+            # Waiting for a session for every five pages bounds the share of time that revisions take.
+            or (surge > max(2 * self._least, 100) and sessions - self._revised_at > pages / 5)
             or pages > MAX_PAGES
             or self._outdated
         )
@@ -60,7 +72,7 @@ class SiteMap:
         most = known + min(len(sessions.pages), len(sessions.book))
         self._table = with_room(self._table, most)
         if most > len(self._rows):
-            self._rows = np.concatenate((self._rows, np.zeros(most, PAGE)))
+            self._rows = join_records((self._rows, np.zeros(most, PAGE)))
         visitors = np.array(sessions.rows["visitor"])
         count_pages(
             self._table, self._rows, self._totals, self._usual, visitors, sessions.offsets, sessions.pages
@@ -73,17 +85,18 @@ class SiteMap:
         pages, old, literal = self.pages, self.categories, self.categories.scheme.literal
         shown = np.full(len(pages), literal) | (pages["visitors"][:, -1] != 0)
         public = self.book.only(pages["key"][shown])
-        new = Categories(self._choose(), public)
-        changed = self._outdated or self._matters(old, new)
-        self.categories = new if changed else Categories(old.scheme, public)
+        digest = _digest(pages)
+        scheme = self._choose(digest)
+        changed = self._outdated or self._matters(digest, old, Categories(scheme))
+        self.categories = Categories(scheme if changed else old.scheme, public)
         self._begin_period()
         if len(self.book) > len(self.pages) + len(keep):
             self.book = self.book.only(np.concatenate((self.pages["key"], keep)))
         return changed
 
-    def _choose(self) -> Scheme:
+    def _choose(self, pages: Records) -> Scheme:
         rules, old = self._settings.rules, self.categories.scheme
-        pages = self.pages[first_matches(rules, self.pages["key"], self.book) < 0] if rules else self.pages
+        pages = pages[first_matches(rules, pages["key"], self.book) < 0] if rules else pages
         budget = self._settings.categories - 1 - len({rule.name for rule in rules})
         present = [node.key for node in old.nodes]
         if old.literal:
@@ -93,16 +106,16 @@ class SiteMap:
         nodes, self._least = choice.sections(pages, self.book, locales, budget, present)
         return Scheme(rules, tuple(nodes[:budget]), locales)
 
-    def _matters(self, old: Categories, new: Categories) -> bool:
+    def _matters(self, pages: Records, old: Categories, new: Categories) -> bool:
         if set(new.names) == set(old.names):
             return False
         if set(new.names) > set(old.names):
             return True
-        pages, counts = np.array(self.pages["key"]), self.pages["count"]
+        keys, counts = np.array(pages["key"]), pages["count"]
         renumbered = np.array([new.names.index(name) if name in new.names else -1 for name in old.names])
-        moved = renumbered[old.encode(pages, self.book)] != new.encode(pages, self.book)
+        moved = renumbered[old.encode(keys, self.book)] != new.encode(keys, self.book)
         # A section that has only just appeared is small beside the history, but not beside the present.
-        risen = counts[moved & (self.pages["minor"] == 1)].sum()
+        risen = counts[moved & (pages["minor"] == 1)].sum()
         return bool(counts[moved].sum() > _WORTH_CHANGING * counts.sum() or risen > 2 * self._least)
 
     def _begin_period(self) -> None:
@@ -114,7 +127,7 @@ class SiteMap:
         self._least *= fade
         self._revised_at, self._totals[SURGE] = float(sessions), 0
         if len(pages) > MAX_PAGES:
-            self._hold(pages[np.sort(np.argsort(-pages["count"], kind="stable")[: MAX_PAGES // 5])])
+            self._hold(pages.take(np.sort(np.argsort(-pages["count"], kind="stable")[: MAX_PAGES // 5])))
 
     def _hold(self, pages: Records) -> None:
         self._rows, self._totals[PAGES] = pages, len(pages)
