@@ -5,6 +5,7 @@ log in a record, with no key. A first day warms it up. Then more days are writte
 and the CPU time of all its processes is taken until it has read them all and had some seconds to finish.
 The broker's time does not count. clickflock runs its three models and takes snapshots, with default
 settings. The idle figure is what the same processes then use with nothing to read.
+It takes about eight minutes, mostly in starting groups and preparing records.
 
 A takeover includes the mock cluster's own wait: unlike Kafka, it holds every rebalance open for the session
 timeout less a second.
@@ -189,7 +190,8 @@ def stages(day, days):
     def learn():
         for record in closed:
             gatherer.take(record)
-        modeller.learn(gatherer.release(everything=True))
+        if sessions := gatherer.release(everything=True):
+            modeller.learn(sessions)
 
     seconds, size, counts = Counter(), 0, []
     for number in range(1 + days):
@@ -259,4 +261,6 @@ def run(scale: float) -> list[dict]:
         found += rows(case, "Quix Streams", partial(peer, python, "quix"), day[:50_000], 1, keyed=True)
     else:
         print("Bytewax and Quix Streams are left out: CLICKFLOCK_TEST_PEERS is not set", file=sys.stderr)
-    return [*found, *stages(day, days), *takeovers("confluent", 3), *takeovers("confluent", 6)]
+    for timeout in (3, 6) if scale >= 1 else ():
+        found += takeovers("confluent", timeout)
+    return [*found, *stages(day, days)]
