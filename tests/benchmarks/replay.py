@@ -2,10 +2,10 @@
 
 Each tool runs in a process of its own, held to one core (the rate is per CPU-second) or two (per second of
 wall time), with the log in the page cache. Start-up is left out by first running on a small log in the same
-process; the figure is the best of three runs, or of fewer slow ones. DuckDB only parses with `read_csv`, keeps the page views and
-cuts sessions with window functions; its session count must agree with ours. On the other shapes it also
-applies our crawler list, once for each distinct agent, and folds identifiers. GoAccess writes its usual
-report for the first 200,000 lines.
+process; the figure is the best of three runs, or of fewer slow ones. DuckDB only parses with `read_csv`,
+keeps the page views and cuts sessions with window functions; its session count must agree with ours. On the
+other shapes it also applies our crawler list, once for each distinct agent, and folds identifiers. GoAccess
+writes its usual report for the first 200,000 lines.
 """
 
 import itertools
