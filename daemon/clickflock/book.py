@@ -7,7 +7,8 @@ import numpy as np
 
 from clickflock.compiled import Bytes, Ints, inline, kernel
 from clickflock.compiled.hashing import as_bytes, hash_span
-from clickflock.compiled.tables import locate, new_table, table_of, values_of, with_room
+from clickflock.compiled.memory import prefetch
+from clickflock.compiled.tables import AHEAD, expect, locate, new_table, table_of, values_of, with_room
 
 MAX_TEXT = 255
 """Bytes kept of a text. A table value is `start << 8 | length`."""
@@ -58,10 +59,13 @@ class Book:
         """Copy from another book the texts of the keys that it has and this one lacks."""
         most = min(len(keys), len(other))
         self.reserve(most, min(most * MAX_TEXT, int(other.fill[USED])))
-        _absorb(self.table, self.text, self.fill, np.ascontiguousarray(keys), other.table, other.text)
+        keys = np.ascontiguousarray(keys)
+        _absorb(self.table, self.text, self.fill, keys, values_of(other.table, keys, -1), other.text)
 
-    def only(self, keys: Ints) -> "Book":
+    def only(self, keys: Ints, room: int = 0) -> "Book":
+        """A new book of these keys, whose table need not grow until it has `room` entries."""
         book = Book()
+        book.reserve(room, 0)
         book.absorb(keys, self)
         return book
 
@@ -91,18 +95,23 @@ class Book:
 
 
 @inline
+def _put(table: Ints, text: Bytes, fill: Ints, key: int, source: Bytes) -> None:
+    row = locate(table, key)
+    if table[row, 0] == 0:
+        target = text[fill[USED] :]
+        for i in range(len(source)):
+            target[i] = source[i]
+        table[row, 0], table[row, 1] = key, fill[USED] << 8 | len(source)
+        fill[ENTRIES] += 1
+        fill[USED] += len(source)
+
+
+@inline
 def enter(table: Ints, text: Bytes, fill: Ints, data: Bytes, start: int, stop: int) -> int:
     """Enter data[start:stop] into a book that has room, and return its key."""
     stop = min(stop, start + MAX_TEXT)
     key = hash_span(data, start, stop)
-    row = locate(table, key)
-    if table[row, 0] == 0:
-        used = fill[USED]
-        for i in range(stop - start):
-            text[used + i] = data[start + i]
-        table[row, 0], table[row, 1] = key, used << 8 | (stop - start)
-        fill[ENTRIES] += 1
-        fill[USED] += stop - start
+    _put(table, text, fill, key, data[start:stop])
     return key
 
 
@@ -115,10 +124,9 @@ def _enter_all(
 
 
 @kernel
-def _absorb(table: Ints, text: Bytes, fill: Ints, keys: Ints, other_table: Ints, other_text: Bytes) -> None:
-    for key in keys:
-        if table[locate(table, key), 0] == 0:
-            row = locate(other_table, key)
-            if other_table[row, 0] != 0:
-                start, size = other_table[row, 1] >> 8, other_table[row, 1] & MAX_TEXT
-                enter(table, text, fill, other_text, start, start + size)
+def _absorb(table: Ints, text: Bytes, fill: Ints, keys: Ints, places: Ints, other_text: Bytes) -> None:
+    for i in range(len(keys)):
+        expect(table, keys, i)
+        prefetch(other_text, places[min(i + AHEAD, len(keys) - 1)] >> 8)
+        if places[i] >= 0:
+            _put(table, text, fill, keys[i], other_text[places[i] >> 8 :][: places[i] & MAX_TEXT])

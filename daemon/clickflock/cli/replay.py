@@ -27,11 +27,11 @@ def replay(sources: Sources, settings: "Settings", as_json: Json = False) -> Non
         if not runner.feed.ended:
             raise UserError("stopped early; the same command continues from the stored state")
         runner.finish()
-        sources = runner.feed.source.health()
+        read = runner.feed.source.health()
     totals, published = runner.cutter.totals(), runner.modeller.published
     totals.warnings += [
         f"{source.lost:,} {source.unit} of {source.name} were gone or damaged before they could be read."
-        for source in sources
+        for source in read
         if source.lost
     ]
     with redirect_stdout(sys.stderr if settings.export.sessions == "-" else sys.stdout):

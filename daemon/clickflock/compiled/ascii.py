@@ -55,8 +55,9 @@ def is_among(value: int, values: Ints) -> bool:
 @inline
 def append(out: Bytes, size: int, data: Bytes, start: int, stop: int) -> int:
     """Copy data[start:stop] to the end of out[:size], and return the new size."""
-    for i in range(stop - start):
-        out[size + i] = data[start + i]
+    target, source = out[size:], data[start:stop]
+    for i in range(len(source)):
+        target[i] = source[i]
     return size + stop - start
 
 

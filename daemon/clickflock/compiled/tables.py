@@ -7,6 +7,9 @@ before a kernel adds any.
 import numpy as np
 
 from clickflock.compiled import Ints, inline, kernel
+from clickflock.compiled.memory import prefetch
+
+AHEAD = 16
 
 
 def new_table(entries: int = 0) -> Ints:
@@ -36,9 +39,21 @@ def values_of(table: Ints, keys: Ints, missing: int) -> Ints:
 
 
 @inline
+def _mask(table: Ints) -> int:
+    """The second term tells the compiler that no row is negative, which saves a test on every access."""
+    return len(table) - 1 & (1 << 62) - 1
+
+
+@inline
+def expect(table: Ints, keys: Ints, i: int) -> None:
+    """Start to fetch the row of a key some way past keys[i]. A large table is rarely in the cache."""
+    prefetch(table, keys[min(i + AHEAD, len(keys) - 1)] & _mask(table))
+
+
+@inline
 def locate(table: Ints, key: int) -> int:
     """The row that holds `key`, or the empty row where it belongs."""
-    mask = len(table) - 1
+    mask = _mask(table)
     row = key & mask
     while table[row, 0] != key and table[row, 0] != 0:
         row = (row + 1) & mask
@@ -48,7 +63,7 @@ def locate(table: Ints, key: int) -> int:
 @inline
 def remove(table: Ints, row: int) -> None:
     """Empty a row, and pull back the entries that had probed past it."""
-    mask = len(table) - 1
+    mask = _mask(table)
     probe = (row + 1) & mask
     while table[probe, 0] != 0:
         if (probe - table[probe, 0]) & mask >= (probe - row) & mask:
@@ -69,5 +84,6 @@ def _copy(entries: Ints, table: Ints) -> None:
 @kernel
 def _look_up(table: Ints, keys: Ints, missing: int, values: Ints) -> None:
     for i in range(len(keys)):
+        expect(table, keys, i)
         row = locate(table, keys[i])
         values[i] = table[row, 1] if table[row, 0] != 0 else missing

@@ -75,14 +75,14 @@ class Cleaner:
         )
         page_views, *others = np.bincount(drops, minlength=1).tolist()
         self.page_views += page_views
-        self.dropped.update({str(DROPS[i + 1]): n for i, n in enumerate(others) if n}, **requests.dropped)
+        for reason, lines in (*zip(DROPS[1:], others, strict=False), *requests.dropped.items()):
+            self.drop(str(reason), lines)
         if not self.has_agents:
             agent = spans[drops == 0, batches.AGENT]
             self.has_agents = bool((agent[:, 0] < agent[:, 1]).any())
         return hits[:made], drops
 
     def drop(self, reason: str, lines: int) -> None:
-        """Count lines that never became requests."""
         if lines:
             self.dropped[reason] += lines
 

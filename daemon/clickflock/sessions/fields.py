@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from clickflock.batches import AGENT, CLIENT, FORWARDED, HOST, VISITOR
 from clickflock.compiled import Bytes, Int32s, Ints, inline, kernel
 from clickflock.compiled.ascii import COLON, SLASH, is_letter
@@ -12,6 +10,7 @@ from clickflock.compiled.memory import find
 from clickflock.sessions.visitors import bare, behind_proxies, keyed
 
 _MAX_HOST = 100
+_POSITIVE = (1 << 31) - 1
 
 
 class Policy(NamedTuple):
@@ -27,8 +26,8 @@ class Policy(NamedTuple):
 
 @inline
 def span(spans: Int32s, i: int, field: int) -> tuple[int, int]:
-    """Widened, so that what takes a span is compiled for one type only."""
-    return np.int64(spans[i, field, 0]), np.int64(spans[i, field, 1])  # type: ignore[return-value]
+    """Widened, so that what takes a span is compiled for one type only, and known not to be negative."""
+    return spans[i, field, 0] & _POSITIVE, spans[i, field, 1] & _POSITIVE
 
 
 @inline

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from clickflock.batches import HIT, State, join_records
-from clickflock.compiled import Ints, Records
+from clickflock.compiled import Ints, Records, kernel
 
 
 class Merger:
@@ -44,7 +44,7 @@ class Merger:
         """Take a stream's next hits. `clock` is one that the stream is known to have reached after them."""
         reached = self._reached.get(stream, 0)
         if len(hits):
-            places = np.maximum.accumulate(np.maximum(hits["clock"], reached))
+            _place(hits, reached, places := np.empty(len(hits), np.int64))
             self._hits.append(hits)
             self._places.append(places)
             self._fresh += len(hits)
@@ -56,23 +56,23 @@ class Merger:
         if more:
             self.expect([stream])
 
-    def pull(self, everything: bool = False, batch: int = 0) -> Records:
+    def pull(self, everything: bool = False, batch: int = 0) -> list[Records]:
         """The hits whose turn has come. While a stream is behind, they wait for a `batch` of new ones."""
         laggard = None if everything else self.laggard
         # Waiting for the pool to grow by half keeps the cost of a hit constant, however many are held.
         if not self._hits or (laggard is not None and batch and self._fresh < max(batch, self._held / 2)):
-            return np.empty(0, HIT)
-        hits, stream = join_records(self._hits), self._hits[0]["stream"][0]
+            return []
+        stream = self._hits[0]["stream"][0]
         if not self._held and laggard in (None, stream) and all(h["stream"][0] == stream for h in self._hits):
-            self._hits, self._places, self._fresh = [], [], 0
-            return hits
-        places = np.concatenate(self._places)
+            in_order, self._hits, self._places, self._fresh = self._hits, [], [], 0
+            return in_order
+        hits, places = join_records(self._hits), np.concatenate(self._places)
         due = np.ones(len(hits), np.bool_)
         if laggard is not None:
             due = places < self._reached.get(laggard, 0) + (hits["stream"] <= laggard)
         rest, ready = np.flatnonzero(~due), np.flatnonzero(due)
         self._hold(hits.take(rest), places[rest])
-        return hits.take(ready[np.lexsort((hits["stream"][ready], places[ready]))])
+        return [hits.take(ready[np.lexsort((hits["stream"][ready], places[ready]))])]
 
     def _hold(self, hits: Records, places: Ints) -> None:
         self._hits, self._places = ([hits], [places]) if len(hits) else ([], [])
@@ -94,3 +94,9 @@ class Merger:
     def restore(self, state: State) -> None:
         self._reached = dict(state["reached"].tolist())
         self._hold(np.array(state["hits"]), np.array(state["places"]))
+
+
+@kernel
+def _place(hits: Records, reached: int, places: Ints) -> None:
+    for i in range(len(hits)):
+        places[i] = reached = max(reached, hits[i]["clock"])

@@ -6,7 +6,7 @@ from clickflock import batches as b
 from clickflock.compiled import Bytes, Int32s, Ints, inline, kernel
 from clickflock.compiled.ascii import DOT, EQUALS, code, is_among, lower_code
 from clickflock.compiled.hashing import hash_span
-from clickflock.compiled.memory import find
+from clickflock.compiled.memory import byte, find
 from clickflock.compiled.tables import locate, table_of
 from clickflock.sessions import patterns as p
 from clickflock.sessions.fields import Policy, has, span, write_host
@@ -39,10 +39,10 @@ def asset_table() -> Ints:
 def _is_asset(data: Bytes, start: int, stop: int, assets: Ints) -> bool:
     packed = 0
     for size in range(min(6, stop - start)):
-        byte = data[stop - 1 - size]
-        if byte == DOT:
+        character = byte(data, stop - 1 - size)
+        if character == DOT:
             return bool(assets[locate(assets, _spread_inline(packed)), 0] != 0)
-        packed |= (byte | 32) << 8 * size
+        packed |= (character | 32) << 8 * size
     return False
 
 

@@ -43,8 +43,8 @@ class Sessionizer:
 
         Without a `clock`, hits may be left for a later call, until there are at least `batch`.
         """
-        hits = self.merger.pull(everything=clock == FOREVER, batch=0 if clock else batch)
-        yield from map(self._count, self.table.add(hits, self.book))
+        parts = self.merger.pull(everything=clock == FOREVER, batch=0 if clock else batch)
+        yield from map(self._count, self.table.add(parts, self.book))
         if clock:
             yield from map(self._count, self.table.advance(clock, self.book))
 
@@ -70,7 +70,7 @@ class Sessionizer:
     def tidy(self, also: Iterable[Ints] = ()) -> None:
         """Forget the texts that no hit or session here needs, except those of `also`."""
         waiting = [hits[field] for hits in self.merger.waiting() for field in ("page", "referrer")]
-        self.book = self.book.only(np.concatenate([self.table.keys(), *waiting, *also]))
+        self.book = self.book.only(np.concatenate([self.table.keys(), *waiting, *also]), len(self.book))
         self._tidy_size = len(self.book)
 
     def current(self, visitor: int) -> Found | None:

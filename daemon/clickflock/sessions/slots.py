@@ -24,15 +24,15 @@ SLOT = np.dtype(
         ("inner_referrer", "i8"),
         ("deadline", "u4"),  # the second after which it closes; it never falls
         ("ordinal", "u4"),  # of its first view
-        ("tail", "i4"),
+        ("tail", "u4"),
         ("views", "i4"),
-        ("next", "i4"),
+        ("next", "u4"),
         ("late", "u1"),
         ("closing", "u1"),
         ("signs", "u2", (SIGNS,)),
     ]
 )
-PAGE_VIEW = np.dtype([("time", "i8"), ("page", "i8"), ("before", "i4"), ("stream", "i4")])
+PAGE_VIEW = np.dtype([("time", "i8"), ("page", "i8"), ("before", "u4"), ("stream", "i4")])
 
 SLOTS, FREE_SLOT, VIEWS, FREE_VIEWS, HELD_VIEWS, HEAP, VISITORS, OPEN, FORCED, CLOSED = range(10)
 COUNTERS = 10

@@ -17,6 +17,8 @@ from clickflock.settings.sessions import SessionSettings
 _VIEWS_PER_SESSION = 8
 _BATCH = 4096
 """Sessions handed over at a time, and hits added between chances for a look-up."""
+_UNFREED = 4 * _BATCH
+"""Hits added before closed sessions are read out and their views are freed."""
 
 
 class SessionTable:
@@ -35,22 +37,35 @@ class SessionTable:
 
     def _new_pools(self, slots: int, views: int) -> s.Pools:
         # The system backs these with memory only as they are used, so they never have to grow.
-        slots, views = max(slots, self._limits.slots) + 2, max(views, self._limits.views) + _BATCH + 2
+        slots, views = (
+            max(slots, self._limits.slots) + 2,
+            max(views, self._limits.views) + _UNFREED + _BATCH + 2,
+        )
         arrays = np.zeros(slots, s.SLOT), np.zeros(views, s.PAGE_VIEW), np.zeros(views, np.int32)
         return s.Pools(new_table(), *arrays, np.zeros(slots, np.int64), np.zeros(s.COUNTERS, np.int64))
 
     def __len__(self) -> int:
         return int(self._pools.n[s.OPEN])
 
-    def add(self, hits: Records, book: Book) -> Iterator[Sessions]:
+    def add(self, parts: list[Records], book: Book) -> Iterator[Sessions]:
         """Add hits in order, and yield the sessions that their clocks close."""
-        while len(hits):
-            with self._lock:
-                visitors = with_room(self._pools.visitors, int(self._pools.n[s.VISITORS]) + _BATCH)
-                if visitors is not self._pools.visitors:
-                    self._pools = self._pools._replace(visitors=visitors)
-                hits = hits[s.add_hits(self._pools, self._limits, hits[:_BATCH], self._out) :]
-            yield from self._take(book)
+        unfreed = 0
+        for hits in parts:
+            while len(hits):
+                wanted = hits[:_BATCH]
+                added = self._add(wanted)
+                hits, unfreed = hits[added:], unfreed + added
+                if added < len(wanted) or unfreed >= _UNFREED:
+                    unfreed = 0
+                    yield from self._take(book)
+        yield from self._take(book)
+
+    def _add(self, hits: Records) -> int:
+        with self._lock:
+            visitors = with_room(self._pools.visitors, int(self._pools.n[s.VISITORS]) + len(hits))
+            if visitors is not self._pools.visitors:
+                self._pools = self._pools._replace(visitors=visitors)
+            return s.add_hits(self._pools, self._limits, hits, self._out)
 
     def advance(self, clock: int, book: Book) -> Iterator[Sessions]:
         """Yield the sessions that are past their deadline at `clock`; all of them at FOREVER."""

@@ -1,16 +1,17 @@
 """One fixed assignment of pages to categories."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import InitVar, dataclass, field
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from clickflock.batches import State
-from clickflock.book import MAX_TEXT, Book
+from clickflock.book import Book
 from clickflock.compiled import Bytes, Ints, inline, kernel
 from clickflock.compiled.hashing import hash_span, hash_text
-from clickflock.compiled.tables import locate, new_table, table_of
+from clickflock.compiled.memory import prefetch
+from clickflock.compiled.tables import AHEAD, expect, locate, new_table, table_of
 from clickflock.settings.sessions import Rule
 from clickflock.site.outline import (
     MAX_DEPTH,
@@ -67,8 +68,10 @@ class Categories:
     scheme: Scheme = field(default_factory=Scheme)
     public: Book = field(default_factory=Book)
     """The pages that enough visitors asked for to be shown."""
+    same: InitVar["Categories | None"] = None
+    """Categories with this scheme, whose answers need not be worked out again."""
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, same: "Categories | None") -> None:
         rules, nodes = self.scheme.rules, self.scheme.nodes
         own = list(dict.fromkeys(rule.name for rule in rules))
         self.names = _distinct([*own, *(node.name for node in nodes)])
@@ -79,7 +82,7 @@ class Categories:
         self._locales = locale_table(self.scheme.locales)
         self._known = new_table()
         pages = self.public.table[self.public.table[:, 0] != 0, 0]
-        self._known = table_of(pages, self.encode(pages, self.public).astype(np.int64))
+        self._known = table_of(pages, (same or self).encode(pages, self.public).astype(np.int64))
 
     def __len__(self) -> int:
         return len(self.names)
@@ -99,7 +102,7 @@ class Categories:
             _recall(self._nodes, pages, codes, np.empty(len(pages), np.int64))
         else:
             scratch = np.empty(MAX_OUTLINE, np.uint8)
-            _place(book.table, book.text, pages, self._nodes, self._locales, scratch, codes)
+            _place(*book.spans(pages), book.text, self._nodes, self._locales, scratch, codes)
         if self.scheme.rules:
             rule = first_matches(self.scheme.rules, pages, book)
             codes[rule >= 0] = self._of_rule[rule[rule >= 0]]
@@ -141,6 +144,7 @@ def _recall(known: Ints, pages: Ints, codes: Bytes, unknown: Ints) -> int:
     """Fill in the codes of known pages; list the positions of the others and return their number."""
     count = 0
     for i in range(len(pages)):
+        expect(known, pages, i)
         row = locate(known, pages[i])
         if known[row, 0] != 0:
             codes[i] = known[row, 1]
@@ -174,11 +178,11 @@ def _category(path: Bytes, size: int, nodes: Ints, other: int) -> int:
 
 @kernel
 def _place(
-    texts: Ints, text: Bytes, pages: Ints, nodes: Ints, locales: Ints, path: Bytes, codes: Bytes
+    starts: Ints, stops: Ints, text: Bytes, nodes: Ints, locales: Ints, path: Bytes, codes: Bytes
 ) -> None:
     """Replace each code, the catch-all's on entry, by that of the page's node."""
-    for i in range(len(pages)):
-        place = texts[locate(texts, pages[i]), 1]
-        if place & MAX_TEXT:
-            size = outline(text, place >> 8, (place >> 8) + (place & MAX_TEXT), locales, path, 0)
+    for i in range(len(codes)):
+        prefetch(text, starts[min(i + AHEAD, len(codes) - 1)])
+        if starts[i] < stops[i]:
+            size = outline(text, starts[i], stops[i], locales, path, 0)
             codes[i] = _category(path, size, nodes, codes[i])

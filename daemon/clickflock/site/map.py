@@ -78,7 +78,7 @@ class SiteMap:
             self._table, self._rows, self._totals, self._usual, visitors, sessions.offsets, sessions.pages
         )
         if len(self.pages) > known:
-            self.book.add_spans(sessions.book.text, *sessions.book.spans(self.pages["key"][known:]))
+            self.book.absorb(self.pages["key"][known:], sessions.book)
 
     def revise(self, keep: Ints) -> bool:
         """Choose the categories again, and say if they changed. The book keeps the texts of `keep` too."""
@@ -88,10 +88,10 @@ class SiteMap:
         digest = _digest(pages)
         scheme = self._choose(digest)
         changed = self._outdated or self._matters(digest, old, Categories(scheme))
-        self.categories = Categories(scheme if changed else old.scheme, public)
+        self.categories = Categories(scheme, public) if changed else Categories(old.scheme, public, old)
         self._begin_period()
         if len(self.book) > len(self.pages) + len(keep):
-            self.book = self.book.only(np.concatenate((self.pages["key"], keep)))
+            self.book = self.book.only(np.concatenate((self.pages["key"], keep)), len(self.book))
         return changed
 
     def _choose(self, pages: Records) -> Scheme:
@@ -127,11 +127,13 @@ class SiteMap:
         self._least *= fade
         self._revised_at, self._totals[SURGE] = float(sessions), 0
         if len(pages) > MAX_PAGES:
-            self._hold(pages.take(np.sort(np.argsort(-pages["count"], kind="stable")[: MAX_PAGES // 5])))
+            self._hold(
+                pages.take(np.sort(np.argsort(-pages["count"], kind="stable")[: MAX_PAGES // 5])), len(pages)
+            )
 
-    def _hold(self, pages: Records) -> None:
+    def _hold(self, pages: Records, room: int = 0) -> None:
         self._rows, self._totals[PAGES] = pages, len(pages)
-        self._table = table_of(pages["key"], np.arange(len(pages)))
+        self._table = table_of(pages["key"], np.arange(len(pages)), room)
 
     def state(self) -> State:
         return {

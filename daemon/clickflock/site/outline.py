@@ -21,6 +21,7 @@ from clickflock.compiled.ascii import (
     skip_digits,
 )
 from clickflock.compiled.hashing import hash_span
+from clickflock.compiled.memory import byte
 from clickflock.compiled.tables import locate
 
 MAX_OUTLINE = 2 * MAX_TEXT
@@ -34,7 +35,7 @@ _SECTION, _WORD = 0x5EC710115EC71011, 0x3C6EF372FE94F82B
 def segment_end(data: Bytes, start: int, stop: int) -> int:
     """The end of the segment whose separator is at `start`."""
     at = start + 1
-    while at < stop and data[at] != SLASH and data[at] != QUESTION and data[at] != AMPERSAND:
+    while at < stop and byte(data, at) not in (SLASH, QUESTION, AMPERSAND):
         at += 1
     return at
 
@@ -55,7 +56,7 @@ def _is_date(data: Bytes, start: int, stop: int, after_date: bool) -> bool:
 def _is_slug(data: Bytes, start: int, stop: int) -> bool:
     hyphens = 0
     for at in range(start, stop):
-        hyphens += data[at] == HYPHEN
+        hyphens += byte(data, at) == HYPHEN
     return hyphens >= 2
 
 
@@ -90,7 +91,7 @@ def next_word(data: Bytes, at: int, stop: int) -> tuple[int, int]:
     """The next run of three or more letters, or an empty span at `stop`."""
     start = at
     while at < stop:
-        if not is_letter(data[at]):
+        if not is_letter(byte(data, at)):
             if at - start >= 3:
                 break
             start = at + 1

@@ -3,7 +3,7 @@
 import numpy as np
 
 from clickflock.compiled import Floats, Ints, Records, inline, kernel
-from clickflock.compiled.tables import locate
+from clickflock.compiled.tables import expect, locate
 
 MIN_VISITORS = 3
 
@@ -39,6 +39,7 @@ def count_pages(
         totals[SESSIONS] += 1
         session, surge = np.int64(totals[SESSIONS]), totals[SURGE]
         for i in range(offsets[s], offsets[s + 1]):
+            expect(table, pages, i)
             at = locate(table, pages[i])
             if table[at, 0] == 0:
                 table[at, 0], table[at, 1] = pages[i], totals[PAGES]
