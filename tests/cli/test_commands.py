@@ -124,6 +124,11 @@ def test_a_mistake_gets_one_message_and_leaves_nothing_behind(args, message, tmp
     assert not list(tmp_path.iterdir())
 
 
+def test_an_ascii_locale_changes_nothing(log):
+    plain = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    assert clickflock("replay", log, env=plain).stdout == clickflock("replay", log).stdout
+
+
 def test_an_empty_log_is_no_error():
     assert as_json("replay", "-", input="")["warming_up"]
 

@@ -16,7 +16,7 @@ def read(*pieces):
 
 
 def test_tokens_are_pages_as_they_stand():
-    found, _ = read("a\t /order/12?x=1  é \r\n\n \n%C3%81 <\n% a comment\n")
+    found, _ = read("a\t /order/12?x=1\u00a0 é \r\n\n \n%C3%81 <\n% a comment\n")
     assert found == [["a", "/order/12?x=1", "é"], ["%C3%81", "<"]]
 
 

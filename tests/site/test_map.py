@@ -101,6 +101,10 @@ def test_the_users_rules_come_first_and_in_order():
     ]
 
 
+def test_a_rule_matches_a_page_that_the_browser_escaped():
+    assert named(mapped([["/"]], rules=[{"name": "Menu", "glob": "/café*"}]), "/caf%C3%A9/tea") == ["Menu"]
+
+
 def test_changed_rules_apply_to_a_restored_map():
     site = SiteMap(SiteSettings(rules=[{"name": "Shop", "glob": "/shop*"}]), False)
     site.restore(mapped([["/shop", "/blog"]] * 9).state())

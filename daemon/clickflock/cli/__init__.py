@@ -49,6 +49,7 @@ def _options(
 def main() -> None:
     # Nothing here gains from BLAS threads, which cost start-up time and spin when idle.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         app(prog_name="clickflock")
     except UserError as error:

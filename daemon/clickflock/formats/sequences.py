@@ -73,10 +73,11 @@ def _split(data: Bytes, starts: Ints, stops: Ints, offsets: Ints) -> tuple[int, 
     """Find the tokens of each line that has any. Return the numbers of sessions and of overlong lines."""
     offsets[0] = count = tokens = too_long = line = start = 0
     for at in range(len(data)):
-        if data[at] > 32:
+        is_no_break_space = data[at] == 0xA0 and data[at - 1] == 0xC2
+        if data[at] > 32 and not is_no_break_space:
             continue
-        if at > start:
-            starts[tokens], stops[tokens] = start, at
+        if at - is_no_break_space > start:
+            starts[tokens], stops[tokens] = start, at - is_no_break_space
             tokens += 1
         start = at + 1
         if data[at] == 10:

@@ -1,6 +1,7 @@
 """Which goals a session reached."""
 
 import re
+from urllib.parse import unquote
 
 import numpy as np
 
@@ -15,7 +16,7 @@ _MAX_KNOWN = 200_000
 
 def _pattern(goal: str) -> re.Pattern[str]:
     """A goal may be pasted as a whole URL, and its first and last slash may be left out."""
-    first, *others = map(re.escape, re.sub(r"^https?://[^/]*", "", goal).strip("/").split("*"))
+    first, *others = map(re.escape, re.sub(r"^https?://[^/]*", "", unquote(goal)).strip("/").split("*"))
     # Taking each middle part at its first place is enough, and keeps the match linear.
     middle = "".join(f"(?>.*?{part})" for part in others[:-1])
     last = f".*{others[-1]}" if others else ""
@@ -44,7 +45,7 @@ class Goals:
     def _remember(self, pages: Ints, texts: list[str]) -> None:
         bits = np.zeros(len(pages), np.int64)
         for goal, fits in enumerate(self._patterns):
-            bits[np.array([fits(text) is not None for text in texts])] |= 1 << goal
+            bits[np.array([fits(unquote(text)) is not None for text in texts])] |= 1 << goal
         self._known += len(pages)
         self._table = with_room(self._table, self._known)
         _enter(self._table, pages, bits)

@@ -1,8 +1,8 @@
 """What agents and paths mean, as RE2 patterns over one text a line."""
 
+import json
 import re
-
-from crawleruseragents import CRAWLER_USER_AGENTS_DATA
+from importlib.metadata import distribution
 
 CRAWLER = 1
 HEALTH, MAYBE_HEALTH, BACKGROUND, FEED, MAYBE_FEED, IGNORED = (1 << bit for bit in range(6))
@@ -18,7 +18,11 @@ _UNLISTED = (
 
 
 def agent_patterns(robots: bool) -> dict[int, str]:
-    crawlers = "|".join([*(entry["pattern"] for entry in CRAWLER_USER_AGENTS_DATA), *_UNLISTED])
+    # Importing the package would read its list in the locale's encoding, which need not be UTF-8.
+    listed = distribution("crawler-user-agents").locate_file("crawleruseragents/crawler-user-agents.json")
+    crawlers = "|".join(
+        [*(entry["pattern"] for entry in json.loads(listed.read_text(encoding="utf-8"))), *_UNLISTED]
+    )
     return {CRAWLER: crawlers} if robots else {}
 
 

@@ -73,10 +73,10 @@ def setting_names() -> list[str]:
 
 
 def _explain(error: ErrorDetails) -> tuple[str, str]:
-    name = ".".join(map(str, error["loc"][:2]))
+    # The other parts of a location name the branches of a union.
+    name = ".".join(str(part) for part in error["loc"] if str(part).replace("_", "").isalnum())
     if error["type"] != "extra_forbidden":
         return name, error["msg"].removeprefix("Value error, ")
-    name = ".".join(map(str, error["loc"]))
     same_key = [known for known in setting_names() if known.endswith(f".{error['loc'][-1]}")]
     near = same_key or difflib.get_close_matches(name, setting_names(), 1, 0.5)
     return name, "there is no such setting" + (f"; did you mean {' or '.join(near)}?" if near else "")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import InitVar, dataclass, field
 from typing import NamedTuple, Self
+from urllib.parse import unquote
 
 import numpy as np
 
@@ -52,12 +53,17 @@ def locale_table(locales: Sequence[str]) -> Ints:
 
 
 def first_matches(rules: Sequence[Rule], pages: Ints, book: Book) -> Ints:
-    """The index of the first rule that matches each page, or -1."""
+    """The index of the first rule that matches each page, as it is or with its escapes undone, or -1."""
     patterns = [rule.pattern.search for rule in rules]
     if not patterns:
         return np.full(len(pages), -1)
     distinct, inverse = np.unique(pages, return_inverse=True)
-    found = [next((i for i, fits in enumerate(patterns) if fits(page)), -1) for page in book.texts(distinct)]
+    found = [
+        next(
+            (i for i, fits in enumerate(patterns) if fits(page) or ("%" in page and fits(unquote(page)))), -1
+        )
+        for page in book.texts(distinct)
+    ]
     return np.array(found, np.int64)[inverse]
 
 
