@@ -19,6 +19,7 @@ _PERIOD = 200_000
 """The most sessions between revisions."""
 _WORTH_CHANGING = 0.02
 """The share of the traffic that must move, since every change costs the models something."""
+_NOTABLE_SHARE = 0.004
 _WEIGHED = 10_000
 
 
@@ -44,7 +45,7 @@ class SiteMap:
         self._totals = np.zeros(3)
         self._revised_at = 0.0
         self._usual = 1.0
-        self._least = 0.0
+        self._least = self._mass = 0.0
 
     @property
     def pages(self) -> Records:
@@ -57,10 +58,15 @@ class SiteMap:
         return bool(
             sessions - self._revised_at >= min(max(self._revised_at, 1), _PERIOD)
             # Waiting for a session for every five pages bounds the share of time that revisions take.
-            or (surge > max(2 * self._least, 100) and sessions - self._revised_at > pages / 5)
+            or (surge > max(self._notable, 100) and sessions - self._revised_at > pages / 5)
             or pages > MAX_PAGES
             or self._outdated
         )
+
+    @property
+    def _notable(self) -> float:
+        """The count that new pages must gather. Below it, small categories only trade places by chance."""
+        return max(2 * self._least, _NOTABLE_SHARE * self._mass)
 
     @property
     def _outdated(self) -> bool:
@@ -116,7 +122,7 @@ class SiteMap:
         moved = renumbered[old.encode(keys, self.book)] != new.encode(keys, self.book)
         # A section that has only just appeared is small beside the history, but not beside the present.
         risen = counts[moved & (pages["minor"] == 1)].sum()
-        return bool(counts[moved].sum() > _WORTH_CHANGING * counts.sum() or risen > 2 * self._least)
+        return bool(counts[moved].sum() > _WORTH_CHANGING * counts.sum() or risen > self._notable)
 
     def _begin_period(self) -> None:
         pages, sessions = self.pages, self._totals[SESSIONS]
@@ -124,7 +130,7 @@ class SiteMap:
         self._usual = float((pages["count"] * pages["minor"]).sum() / max(pages["count"].sum(), 1)) + 0.03
         fade = min(1.0, _MEMORY / max(1.0, min(self._revised_at, _MEMORY) + sessions - self._revised_at))
         pages["count"] *= fade
-        self._least *= fade
+        self._least, self._mass = self._least * fade, float(pages["count"].sum())
         self._revised_at, self._totals[SURGE] = float(sessions), 0
         if len(pages) > MAX_PAGES:
             self._hold(
@@ -141,7 +147,7 @@ class SiteMap:
             "book": self.book.state(),
             "pages": self.pages.copy(),
             "totals": self._totals.copy(),
-            "period": [self._revised_at, self._usual, self._least],
+            "period": [self._revised_at, self._usual, self._least, self._mass],
         }
 
     def restore(self, state: State) -> None:
@@ -149,4 +155,4 @@ class SiteMap:
         self.book = Book.restored(state["book"])
         self._totals = np.array(state["totals"])
         self._hold(np.array(state["pages"]))
-        self._revised_at, self._usual, self._least = state["period"]
+        self._revised_at, self._usual, self._least, self._mass = state["period"]
