@@ -17,6 +17,7 @@ from tests.support.needs import ROOT, program
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 CLICKS = "seen,context.screen,account\n2025-03-14 10:00:00,/a,7\n"
+CUSTOM = '192.0.2.1 [14/Mar/2025:10:00:00 +0000] "GET / HTTP/1.1" 200 917 "Mozilla/5.0 (X11)" a1\n'
 
 
 def blocks(page, language):
@@ -47,6 +48,7 @@ class Stage:
         for name in ("access.log", "monday.log", "tuesday.log"):
             (folder / name).write_text(log)
         (folder / "clicks.csv").write_text(CLICKS)
+        (folder / "custom.log").write_text(CUSTOM)
         self.minio = None
 
     def localised(self, word, is_state):

@@ -4,4 +4,4 @@ import pytest
 @pytest.fixture(autouse=True)
 def _small_batches(monkeypatch):
     """So that short logs too are merged piece by piece."""
-    monkeypatch.setattr("clickflock.pipeline.cutter._BACKLOG_BATCH", 16)
+    monkeypatch.setattr("clickflock.pipeline.cutter._REPLAY_BATCH", 16)

@@ -13,7 +13,7 @@ from clickflock.sessions.sessionizer import Sessionizer
 from clickflock.sessions.slots import FOREVER
 from clickflock.settings import Settings
 
-_BACKLOG_BATCH = 1 << 16
+_REPLAY_BATCH = 1 << 16
 """Hits added at a time while nobody waits for them. Between chunks, the table falls out of the cache."""
 
 
@@ -27,8 +27,8 @@ class Cutter:
         self.hits = 0
         """Hits fed since this object was made."""
 
-    def feed(self, chunk: Chunk, wall: int = 0) -> Iterable[Sessions]:
-        """`wall` is the time now if the log is live, else 0."""
+    def feed(self, chunk: Chunk, wall: int = 0, watched: bool = False) -> Iterable[Sessions]:
+        """`wall` is the time now if the log is live, else 0. Unless `watched`, the table may fall behind."""
         sessionizer = self.sessionizer
         if self.sequences:
             sessionizer.merger.push(chunk.stream, np.empty(0, HIT), chunk.more)
@@ -41,7 +41,7 @@ class Cutter:
         if len(hits):
             self.hits += len(hits)
             sessionizer.now = self.intake.clocks.newest
-        return sessionizer.advance(batch=1 if wall else _BACKLOG_BATCH)
+        return sessionizer.advance(batch=1 if watched else _REPLAY_BATCH)
 
     def wait(self, quiet: int, wall: int) -> Iterable[Sessions]:
         """Let time pass: every source is caught up, and none has had a hit for `quiet` milliseconds."""

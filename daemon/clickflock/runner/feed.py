@@ -72,8 +72,8 @@ class Feed:
             self.ended = not self._follow
             yield from self._wait()
         else:
-            hits = self.cutter.hits
-            yield from self.cutter.feed(self.source.read(stream), wall_time() if self.caught_up else 0)
+            hits, wall = self.cutter.hits, wall_time() if self.caught_up else 0
+            yield from self.cutter.feed(self.source.read(stream), wall, watched=self._follow)
             if self.cutter.hits > hits:
                 self._heard = time.monotonic()
         self.idle = self._follow and self._merger.laggard is None and not self._has_fault()
