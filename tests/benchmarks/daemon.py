@@ -8,11 +8,14 @@ present resident size, as Linux reports it.
 """
 
 import asyncio
+import gc
+import multiprocessing
 import os
 import subprocess
 import tempfile
 import threading
 import time
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlencode
@@ -31,8 +34,8 @@ from tests.support.webservers import Nginx
 _LOAD = 100_000
 
 
-def megabytes(daemon, field="VmRSS"):
-    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
+def megabytes(process, field="VmRSS"):
+    status = Path(f"/proc/{process.pid}/status").read_text()
     return int(status.partition(f"{field}:")[2].split()[0]) * 1024 / 1e6
 
 
@@ -60,14 +63,14 @@ def with_nginx(folder, scale):
             assert answer.json()["models"]["markov"]["cluster"] is not None
         yield row("nginx to cluster, median", np.median(delays), "ms")
         yield row("nginx to cluster, worst", max(delays), "ms")
-        before, seconds = cpu_seconds(daemon), max(1, 65 * min(scale, 1))
+        before, seconds = cpu_seconds(daemon), max(1, 60 * min(scale, 1))
         time.sleep(seconds)
         yield row(
             "idle daemon, with a snapshot a minute",
             100 * (cpu_seconds(daemon) - before) / seconds,
             "% of a core",
         )
-        yield row("idle daemon", megabytes(daemon), "MB")
+        yield row("idle daemon", megabytes(daemon.process), "MB")
 
 
 def open_sessions(folder, count):
@@ -77,7 +80,9 @@ def open_sessions(folder, count):
         assert daemon.get("/v1/status")["open_sessions"] == count
         time.sleep(7)
         yield row(
-            f"{count:,} open sessions of 3 views, peak with snapshots", megabytes(daemon, "VmHWM"), "MB"
+            f"{count:,} open sessions of 3 views, peak with snapshots",
+            megabytes(daemon.process, "VmHWM"),
+            "MB",
         )
 
 
@@ -132,6 +137,11 @@ async def latencies(port, target, per_second, seconds, connections=16):
     return found
 
 
+def timed_requests(*arguments):
+    gc.disable()
+    return uvloop.run(latencies(*arguments))
+
+
 def under_load(folder, seconds):
     # The load continues a past of the same density, so sessions close and are learned all the while.
     write(Shape(lines_a_second=2000), _LOAD * (3 * seconds + 8), folder / "load")
@@ -144,7 +154,8 @@ def under_load(folder, seconds):
         with appending(folder / "load" / "00000.log", live):
             eventually(lambda: daemon.get("/v1/status")["lines"] > 7_100_000)
             empty, full = rate(daemon.url + "/healthz", seconds), rate(daemon.url + target, seconds)
-            found = uvloop.run(latencies(daemon.port, target, full / 2, seconds))
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+                found = pool.submit(timed_requests, daemon.port, target, full / 2, seconds).result()
             assert sum(source["lag"] for source in daemon.get("/v1/status")["sources"]) < 100 * _LOAD
     yield row("requests under load", full, "requests/s")
     yield row("requests under load", empty, "requests/s", "an empty route")

@@ -2,10 +2,10 @@
 
 Each tool runs in a process of its own, held to one core (the rate is per CPU-second) or two (per second of
 wall time), with the log in the page cache. Start-up is left out by first running on a small log in the same
-process; the figure is the best of three runs, or of fewer slow ones. DuckDB only parses with `read_csv`,
-keeps the page views and cuts sessions with window functions; its session count must agree with ours. On the
-other shapes it also applies our crawler list, once for each distinct agent, and folds identifiers. GoAccess
-writes its usual report for the first 200,000 lines.
+process; the two then take turns, and the figure is the best of up to five. DuckDB only parses with
+`read_csv`, keeps the page views and cuts sessions with window functions; its session count must agree with
+ours. On the other shapes it also applies our crawler list, once for each distinct agent, and folds
+identifiers. GoAccess writes its usual report for the first 200,000 lines.
 """
 
 import itertools
@@ -17,13 +17,14 @@ import subprocess
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from tests.benchmarks.rows import row
 from tests.benchmarks.shapes import SHAPES, write
 
 # DuckDB needs minutes for the crawler list on more agents than this.
-_LINES = {"usual": 5_000_000, "every visitor's agent distinct": 400_000}
+_LINES = {"usual": 5_000_000, "every visitor's agent distinct": 100_000}
 _QUERY = r"""
     WITH requests AS (
         SELECT client, agent, status, day, zone, split_part(request, ' ', 1) AS method,
@@ -75,30 +76,32 @@ def duckdb(files, cores, full=False):
         return database.execute(_QUERY.format(**_FULL if full else _BARE), values).fetchone()
 
 
-def _timed(tool, small, files, cores, options):
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-cores:])
-    clock, times = time.process_time if cores == 1 else time.perf_counter, []
-    tool(small, cores, **options)
-    while len(times) < 3 and sum(times) < 12:
-        began = clock()
-        counts = tool(files, cores, **options)
-        times.append(clock() - began)
-    return min(times), counts
-
-
-def timed(tool, small, files, cores=1, **options):
+def _timed(tool, files, cores):
     """The seconds that a tool takes, and the sessions and page views that it finds."""
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(_timed, tool, small, files, cores, options).result()
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-cores:])
+    clock = time.process_time if cores == 1 else time.perf_counter
+    began = clock()
+    counts = tool(files, cores)
+    return clock() - began, counts
 
 
 def against_duckdb(case, small, files, lines, cores=1, full=False):
-    (ours, found), (theirs, expected) = (
-        timed(clickflock, small, files, cores),
-        timed(duckdb, small, files, cores, full=full),
-    )
-    assert found == expected, (case, found, expected)
+    tools, spawn = (clickflock, partial(duckdb, full=full)), multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(1, spawn) as first, ProcessPoolExecutor(1, spawn) as second:
+
+        def in_turn(log):
+            pairs = zip((first, second), tools, strict=True)
+            (ours, found), (theirs, expected) = (
+                pool.submit(_timed, t, log, cores).result() for pool, t in pairs
+            )
+            assert found == expected, (case, found, expected)
+            return ours, theirs
+
+        in_turn(small)
+        rounds = [in_turn(files)]
+        while len(rounds) < 5 and sum(map(sum, rounds)) < (10 if full else 25):
+            rounds.append(in_turn(files))
+    ours, theirs = map(min, zip(*rounds, strict=True))
     unit = "lines/CPU-s" if cores == 1 else "lines/s"
     return [row(case, lines / ours, unit), row(case, lines / theirs, unit, "DuckDB")]
 

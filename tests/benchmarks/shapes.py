@@ -92,18 +92,28 @@ def _lines(shape, views):
     )
 
 
-def write(shape, lines, folder, seed=0):
-    """Write about this many lines, and give the glob of the files."""
-    draw, later, file = np.random.default_rng(seed), None, 0
-    folder.mkdir(parents=True, exist_ok=True)
+def blocks(shape, lines, seed=0):
+    """About this many lines, in order, as frames of one column."""
+    draw, later = np.random.default_rng(seed), None
     for first in range(0, lines, _BLOCK):
         views = _views(shape, min(_BLOCK, lines - first) // 2, first, draw)
         views = views if later is None else pl.concat([later, views])
         if first + _BLOCK < lines:
             is_due = pl.col("time") < shape.start + (first + _BLOCK) / shape.lines_a_second
             views, later = views.filter(is_due), views.filter(~is_due)
-        for part in _lines(shape, views).iter_slices(max(1, lines // shape.files)):
-            with (folder / f"{file:05}.log").open("ab") as out:
-                part.write_csv(out, include_header=False, quote_style="never")
-            file += shape.files > 1
+        yield _lines(shape, views)
+
+
+def write_lines(frame, file):
+    frame.write_csv(file, include_header=False, quote_style="never")
+
+
+def write(shape, lines, folder, seed=0):
+    """Write a log into a folder, and give the glob of its files."""
+    folder.mkdir(parents=True, exist_ok=True)
+    size = max(1, lines // shape.files)
+    parts = (part for block in blocks(shape, lines, seed) for part in block.iter_slices(size))
+    for number, part in enumerate(parts):
+        with (folder / f"{number * (shape.files > 1):05}.log").open("ab") as file:
+            write_lines(part, file)
     return str(folder / "*.log")

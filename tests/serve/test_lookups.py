@@ -80,6 +80,10 @@ def test_an_unknown_id_is_not_found(daemon, id):
     assert daemon.http.get(f"/v1/sessions/{id}").status_code == 404
 
 
+def test_a_look_up_is_guarded_like_any_route(daemon):
+    assert daemon.http.get("/v1/session?client=x", headers={"Host": "other.example"}).status_code == 403
+
+
 def test_a_look_up_must_say_who(daemon):
     assert daemon.http.get("/v1/session").status_code == 422
 

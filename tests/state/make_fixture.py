@@ -30,7 +30,8 @@ def main():
     target = FIXTURES / f"v{FORMAT}"
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "access.log").write_text(log_of(STORED_VISITS))
-        clickflock("replay", "access.log", "--state", "state", "--set", "state.keep=1", cwd=folder)
+        clickflock("replay", "access.log", "--state", "state", cwd=folder)
+        min(Path(folder, "state", "snapshots").iterdir()).unlink()  # the one taken at the start
         shutil.rmtree(target, ignore_errors=True)
         shutil.copytree(Path(folder, "state"), target, ignore=shutil.ignore_patterns("lock"))
 

@@ -162,9 +162,9 @@ class Model(ABC):
         """A name for a cluster that is better known by its role than by what its sessions view."""
         return None
 
-    def extras(self, batch: Coded, memberships: Floats, open: bool, names: tuple[str, ...]) -> list[State]:
-        """More keys for the answer about each session, if the family has any. `names` are the categories'."""
-        return []
+    def answered(self, batch: Coded, open: bool, names: tuple[str, ...]) -> tuple[Floats, list[State]]:
+        """The memberships, and any more keys for each session's answer. `names` are the categories'."""
+        return self.memberships(batch, open), []
 
 
 def family(name: str) -> type[Model]:

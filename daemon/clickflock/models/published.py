@@ -106,9 +106,8 @@ class PublishedModel:
     def answers(self, batch: Coded, open: bool) -> list[State]:
         if self.model is None:
             return [self._answer([]) for _ in range(len(batch))]
-        memberships = self.model.memberships(batch, open)
+        memberships, extras = self.model.answered(batch, open, self.categories.names)
         answers = [self._answer(row) for row in memberships.tolist()]
-        extras = self.model.extras(batch, memberships, open, self.categories.names)
         for answer, extra in zip(answers, extras, strict=False):
             answer.update(extra)
         return answers

@@ -34,7 +34,7 @@ def answering(app: FastAPI, listener: socket.socket, settings: Settings, state: 
     with serving(app, listener):
         structlog.get_logger().info("serving", url=url_of(listener), state=state)
         # A request should not wait long for the interpreter, nor for a scan of every module.
-        sys.setswitchinterval(0.001)
+        sys.setswitchinterval(0.0002)
         gc.freeze()
         yield
 

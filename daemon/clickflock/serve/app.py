@@ -5,19 +5,25 @@ from importlib.metadata import version
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from fastapi.routing import APIRoute
 
 from clickflock.errors import UserError
 from clickflock.serve import clusters, lookups, metrics, page, traces
 from clickflock.serve.guard import Guard
 from clickflock.serve.service import Service, Unavailable
+from clickflock.serve.shortcut import Shortcut, try_again
 from clickflock.serve.status import Status
 
 
 def make_app(service: Service) -> FastAPI:
     # FastAPI's own documentation pages load scripts from other hosts.
     app = FastAPI(title="clickflock", version=version("clickflock"), docs_url=None, redoc_url=None)
+    sessions = lookups.router(service)
+    busiest = next(r for r in sessions.routes if isinstance(r, APIRoute) and r.name == "current_session")
+    app.add_middleware(Shortcut, route=busiest)
+    # The last to be added is the first to see a request.
     app.add_middleware(Guard, settings=service.settings)
-    app.include_router(lookups.router(service))
+    app.include_router(sessions)
     app.include_router(clusters.router(service))
     app.include_router(traces.router(service))
     app.include_router(page.router(service.settings))
@@ -49,7 +55,7 @@ def make_app(service: Service) -> FastAPI:
 
     @app.exception_handler(Unavailable)
     async def unavailable(_request: Request, error: Unavailable) -> JSONResponse:
-        return JSONResponse({"detail": str(error)}, 503, {"Retry-After": "1"})
+        return try_again(error)
 
     @app.exception_handler(UserError)
     async def refused(_request: Request, error: UserError) -> JSONResponse:

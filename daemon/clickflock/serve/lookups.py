@@ -1,7 +1,8 @@
 """The routes that say which cluster a session is in."""
 
 import re
-from datetime import UTC, datetime
+import time
+from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote_plus
 
@@ -19,6 +20,9 @@ _ANSWERS: dict[int | str, dict[str, Any]] = {
     404: {"description": "There is no such session."},
     503: {"description": "The log is still being read; see Retry-After."},
 }
+_FIELDS = tuple(Who.model_fields)
+_unescaped = lru_cache(maxsize=1024)(unquote_plus)
+"""Agents repeat, and are full of escapes."""
 _QUERY = [
     {"name": name, "in": "query", "schema": schema}
     for name, schema in Who.model_json_schema()["properties"].items()
@@ -30,8 +34,8 @@ def _json(body: object) -> Response:
     return Response(to_json(body, inf_nan_mode="null"), media_type="application/json")
 
 
-def _timestamp(time: int) -> str:
-    return datetime.fromtimestamp(time // 1000, UTC).isoformat().replace("+00:00", "Z")
+def _timestamp(milliseconds: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(milliseconds // 1000))
 
 
 def router(service: Service) -> APIRouter:
@@ -62,10 +66,9 @@ def router(service: Service) -> APIRouter:
     @routes.get("/session", responses=_ANSWERS, openapi_extra={"parameters": _QUERY})
     async def current_session(request: Request) -> Response:
         """A visitor's current session."""
-        # Declared parameters would cost more than the look-up itself.
         pairs = (pair.partition("=") for pair in request.scope["query_string"].decode("latin-1").split("&"))
         query = {name: value for name, _, value in pairs}
-        return await current(*(unquote_plus(query.get(name, "")) for name in Who.model_fields))
+        return await current(*(_unescaped(query.get(name, "")) for name in _FIELDS))
 
     @routes.post("/session", responses=_ANSWERS)
     async def current_session_by_body(who: Who) -> Response:

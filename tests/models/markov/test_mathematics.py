@@ -81,7 +81,7 @@ def test_memberships_and_surprise_follow_the_formula(model, open):
     joint = np.array([naive_joint(model.chains, session, not open) for session in SESSIONS])
     memberships = model.memberships(batch, open)
     np.testing.assert_allclose(memberships, joint / joint.sum(1, keepdims=True), atol=2e-5)
-    surprise = [extra["surprise_bits"] for extra in model.extras(batch, memberships, open, NAMES)]
+    surprise = [extra["surprise_bits"] for extra in model.answered(batch, open, NAMES)[1]]
     np.testing.assert_allclose(surprise, -np.log2(joint.sum(1)) / (batch.lengths + (not open)), rtol=1e-4)
 
 
@@ -99,7 +99,7 @@ def test_next_is_the_chance_of_each_continuation(model, open):
         NAMES[c]: naive_joint(model.chains, [*session, c], False).sum() / so_far for c in range(WIDTH)
     }
     expected[None] = naive_joint(model.chains, session).sum() / so_far
-    (extra,) = model.extras(batch, model.memberships(batch, open), open, NAMES)
+    (extra,) = model.answered(batch, open, NAMES)[1]
     answer = {item["category"]: item["probability"] for item in extra["next"]}
     assert None in answer and next(iter(answer)) == max(expected, key=expected.get)
     assert answer == pytest.approx({name: expected[name] for name in answer}, rel=1e-4)

@@ -133,6 +133,17 @@ class Markov(Model):
     def memberships(self, batch: Coded, open: bool = False) -> Floats:
         return self.chains.expected(batch, not open).memberships[:, : len(self)].astype(np.float64)
 
+    def answered(self, batch: Coded, open: bool, names: tuple[str, ...]) -> tuple[Floats, list[State]]:
+        """`next` takes the session as still open; `surprise_bits` is for each step that it has made."""
+        so_far = self.chains.expected(batch, closed=False)
+        bits, memberships = so_far if open else self.chains.expected(batch)
+        extras, offsets, order, count = [], batch.offsets.tolist(), self.chains.site.order, len(self)
+        for i, surprise in enumerate(bits.tolist()):
+            odds = self._next[batch.codes[offsets[i + 1] - 1] * order] @ so_far.memberships[i, :count]
+            steps = offsets[i + 1] - offsets[i] + (not open)
+            extras.append({"next": reading.likeliest(odds, names), "surprise_bits": max(surprise, 0) / steps})
+        return memberships[:, :count].astype(np.float64), extras
+
     def claims(self, sample: Coded) -> Floats:
         return self.memberships(sample)
 
@@ -168,20 +179,6 @@ class Markov(Model):
         """[source, target, cluster]"""
         steps = np.exp2(self.chains.table[:, : len(self)])
         return steps.reshape(-1, self.chains.site.symbols, len(self))
-
-    def extras(self, batch: Coded, memberships: Floats, open: bool, names: tuple[str, ...]) -> list[State]:
-        """`next` takes the session as still open; `surprise_bits` is for each step that it has made."""
-        bits, so_far = self.chains.expected(batch, closed=False)
-        if not open:
-            bits = self.chains.expected(batch).bits
-        answers, offsets, order = [], batch.offsets.tolist(), self.chains.site.order
-        for i, surprise in enumerate(bits.tolist()):
-            odds = self._next[batch.codes[offsets[i + 1] - 1] * order] @ so_far[i, : len(self)]
-            steps = offsets[i + 1] - offsets[i] + (not open)
-            answers.append(
-                {"next": reading.likeliest(odds, names), "surprise_bits": max(surprise, 0) / steps}
-            )
-        return answers
 
     def title(self, cluster: int) -> str | None:
         untied = np.flatnonzero(self.chains.entries == ANY).tolist()
