@@ -13,6 +13,7 @@ NAMES = (
     "fuzzy",
     "insight",
     "daemon",
+    "memory",
     "state",
     "workers",
     "commands",
@@ -23,15 +24,20 @@ def figure(value):
     return f"{float(format(value, '.3g')):,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 
+def _advantage(ours, theirs, unit):
+    """More is better of a rate; less of anything else."""
+    return ours / theirs if "/" in unit else theirs / ours
+
+
 def table(rows):
     cases = defaultdict(dict)
     for row in rows:
         cases[row["case"], row["unit"]][row["tool"]] = row["value"]
-    yield "| Case | clickflock | Unit | Peers, and our figure over theirs |\n|---|---:|---|---|"
+    yield "| Case | clickflock | Unit | Peers, and how many times better we do |\n|---|---:|---|---|"
     for (case, unit), tools in cases.items():
         ours = tools.pop("clickflock", None)
         peers = [
-            f"{tool} {figure(value)}" + (f" ({ours / value:.3g}x)" if ours and value else "")
+            f"{tool} {figure(value)}" + (f" ({_advantage(ours, value, unit):.3g}x)" if ours and value else "")
             for tool, value in tools.items()
         ]
         yield f"| {case} | {'' if ours is None else figure(ours)} | {unit} | {'; '.join(peers)} |"

@@ -11,11 +11,12 @@ window functions. Its counts of sessions and page views must equal ours.
 
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from clickflock.formats.parser import Parser
 from clickflock.settings import Settings
-from tests.benchmarks.replay import clickflock, timed
+from tests.benchmarks.replay import against_duckdb
 from tests.benchmarks.rows import row
 from tests.formats.fuzz import hostile_lines, started
 from tests.support import log_lines
@@ -87,21 +88,17 @@ def parsing(count):
         yield row(f"parse hostile lines of {size:,} bytes", rate, "MB/s")
 
 
-def against_duckdb(name, count, folder):
+def json_replay(name, count, folder):
     small, large = folder / "small.log", folder / "large.log"
     small.write_bytes(log_lines.log(name, log_lines.hits(20_000)))
     with large.open("w") as file:
         file.writelines(log_lines.WRITERS[name](hit) + "\n" for hit in log_lines.hits(count))
-    ours, found = timed(clickflock, str(small), str(large))
-    theirs, expected = timed(duckdb, str(small), str(large), name=name)
-    assert found == expected, (name, found, expected)
-    yield row(f"replay {name}", count / ours, "lines/CPU-s")
-    yield row(f"replay {name}", count / theirs, "lines/CPU-s", "DuckDB")
+    return against_duckdb(f"replay {name}", str(small), str(large), count, query=partial(duckdb, name=name))
 
 
 def run(scale: float) -> list[dict]:
     rows = list(parsing(int(50_000 * scale)))
     with tempfile.TemporaryDirectory() as folder:
         for name in SELECTS:
-            rows += against_duckdb(name, int(1_000_000 * scale), Path(folder))
+            rows += json_replay(name, int(2_000_000 * scale), Path(folder))
     return rows

@@ -85,8 +85,9 @@ def _timed(tool, files, cores):
     return clock() - began, counts
 
 
-def against_duckdb(case, small, files, lines, cores=1, full=False):
-    tools, spawn = (clickflock, partial(duckdb, full=full)), multiprocessing.get_context("spawn")
+def against_duckdb(case, small, files, lines, cores=1, query=duckdb, patience=10):
+    """More rounds are run until they have taken `patience` seconds."""
+    tools, spawn = (clickflock, query), multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(1, spawn) as first, ProcessPoolExecutor(1, spawn) as second:
 
         def in_turn(log):
@@ -99,7 +100,7 @@ def against_duckdb(case, small, files, lines, cores=1, full=False):
 
         in_turn(small)
         rounds = [in_turn(files)]
-        while len(rounds) < 5 and sum(map(sum, rounds)) < (10 if full else 25):
+        while len(rounds) < 5 and sum(map(sum, rounds)) < patience:
             rounds.append(in_turn(files))
     ours, theirs = map(min, zip(*rounds, strict=True))
     unit = "lines/CPU-s" if cores == 1 else "lines/s"
@@ -126,16 +127,24 @@ def run(scale):
             lines = int(scale * _LINES.get(shape_name, 2_000_000))
             files = write(shape, lines, folder / "large")
             if shape_name == "usual":
-                rows += against_duckdb(case := f"replay {lines:,} lines, one core", small, files, lines)
+                rows += against_duckdb(
+                    case := f"replay {lines:,} lines, one core", small, files, lines, patience=25
+                )
                 rows += (
                     [goaccess(case, folder / "large" / "00000.log", folder)]
                     if shutil.which("goaccess")
                     else []
                 )
-                rows += against_duckdb(f"replay {lines:,} lines, two cores", small, files, lines, cores=2)
+                rows += against_duckdb(
+                    f"replay {lines:,} lines, two cores", small, files, lines, cores=2, patience=25
+                )
             else:
                 rows += against_duckdb(
-                    f"replay {lines:,} lines: {shape_name}", small, files, lines, full=True
+                    f"replay {lines:,} lines: {shape_name}",
+                    small,
+                    files,
+                    lines,
+                    query=partial(duckdb, full=True),
                 )
             shutil.rmtree(folder / "large")
     return rows

@@ -1,6 +1,8 @@
 """The thread that learns, so that reading and look-ups never wait for a fit."""
 
+import os
 import queue
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -14,6 +16,8 @@ class Background:
     """Runs jobs in order. `post` blocks while too many wait, and raises what an earlier job raised."""
 
     def __init__(self, name: str) -> None:
+        # The other threads take the interpreter back after every kernel, and must not wait long for it.
+        sys.setswitchinterval(0.0002)
         self._jobs: queue.Queue[Callable[[], object] | None] = queue.Queue(_BACKLOG)
         self._error: BaseException | None = None
         self._thread = threading.Thread(target=self._work, name=name, daemon=True)
@@ -53,6 +57,8 @@ class Background:
         self._thread.join()
 
     def _work(self) -> None:
+        if sys.platform == "linux":  # where this lowers the priority of one thread, not of the process
+            os.nice(5)
         while job := self._jobs.get():
             try:
                 # After a failure the state is unsound, so nothing more may be learned or stored.

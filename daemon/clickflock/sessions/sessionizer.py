@@ -24,7 +24,7 @@ class Found(NamedTuple):
 
 
 class Sessionizer:
-    """Push hits into `merger`, then call `advance`. Any thread may call `find`, `current` and `active`."""
+    """Push hits into `merger`, then call `advance`. Any thread may call `find` and `current`."""
 
     def __init__(self, settings: Settings) -> None:
         self.merger = Merger()

@@ -96,16 +96,17 @@ class SessionTable:
             )
 
     def active(self, since: int, most: int, book: Book) -> Sessions:
-        """An even sample of at most `most` of the sessions with a view since a time."""
+        """An even sample of at most `most` of the sessions with a view since a time.
+
+        Only the thread that adds hits may call this. It takes no lock, so that look-ups go on.
+        """
         slots, _ = self._used()
         # Scanning a spread of the slots bounds the work; a slot's number says nothing about its session.
         step = 1 + len(slots) // (20 * most)
-        with self._lock:
-            some = slots[::step]
-            is_active = (some["last"] >= since) & (some["visitor"] != 0) & (some["views"] > 0)
-            chosen = step * np.flatnonzero(is_active)
-            chosen = chosen[:: max(1, -(-len(chosen) // most))]
-            return read_out(slots.take(chosen), self._pools.views, book, self._robots)[0]
+        some = slots[::step]
+        chosen = step * np.flatnonzero((some["last"] >= since) & (some["visitor"] != 0) & (some["views"] > 0))
+        chosen = chosen[:: max(1, -(-len(chosen) // most))]
+        return read_out(slots.take(chosen), self._pools.views, book, self._robots)[0]
 
     def keys(self) -> Ints:
         """At least the keys that the sessions need of the book."""
