@@ -1,7 +1,7 @@
 """Each command and route as a user meets it, on the usual log at two sizes.
 
 Commands are timed from start to exit in wall time, with kernels cached; the best of two. Routes are timed
-one request at a time against the demo; the median of 50. The small log has 30,000 lines, the large 2 million.
+one request at a time against the demo; the median of 50. The small log has 30,000 lines, the large a million.
 """
 
 import statistics
@@ -78,6 +78,6 @@ def routes(times):
 
 def run(scale):
     with tempfile.TemporaryDirectory() as name:
-        sizes = (30_000, int(2_000_000 * scale))
+        sizes = (30_000, int(1_000_000 * scale))
         rows = [found for lines in sizes for found in commands(Path(name), lines)]
     return [row("--help", command("--help"), "s"), *rows, *routes(50)]

@@ -1,8 +1,10 @@
 """The parser on every known format, and whole replays of JSON logs against DuckDB.
 
 The same simulated requests are written in each format. The parser reads them from memory in chunks of
-1 MB; the figure is the best of five passes, in megabytes a CPU-second and as a share of the combined
-format's. Hostile lines repeat one token inside a field, at two lengths: equal rates mean linear time.
+1 MB; the figure is the best of 30 passes, taken in turns, in megabytes a CPU-second and as a share of the
+combined format's.
+
+Hostile lines repeat one token inside a field, at two lengths: equal rates mean linear time.
 
 For JSON, the default replay (three models) and DuckDB are timed on one core as in the replay benchmark.
 DuckDB reads the same file with `read_json` and given columns, keeps the page views, and cuts sessions with
@@ -77,9 +79,9 @@ def duckdb(file, cores, name):
 
 def parsing(count):
     hits = list(log_lines.hits(count))
-    rates = {
-        name: megabytes_a_second(Parser(Settings()), log_lines.log(name, hits)) for name in log_lines.WRITERS
-    }
+    logs = {name: (Parser(Settings()), log_lines.log(name, hits)) for name in log_lines.WRITERS}
+    rounds = [{name: megabytes_a_second(*log) for name, log in logs.items()} for _ in range(6)]
+    rates = {name: max(found[name] for found in rounds) for name in logs}
     for name, rate in rates.items():
         yield row(f"parse {name}", rate, "MB/s")
         yield row(f"parse {name}, against combined", 100 * rate / rates["combined"], "%")

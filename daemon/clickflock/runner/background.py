@@ -16,8 +16,6 @@ class Background:
     """Runs jobs in order. `post` blocks while too many wait, and raises what an earlier job raised."""
 
     def __init__(self, name: str) -> None:
-        # The other threads take the interpreter back after every kernel, and must not wait long for it.
-        sys.setswitchinterval(0.0002)
         self._jobs: queue.Queue[Callable[[], object] | None] = queue.Queue(_BACKLOG)
         self._error: BaseException | None = None
         self._thread = threading.Thread(target=self._work, name=name, daemon=True)

@@ -2,6 +2,7 @@
 
 import gc
 import socket
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,7 +33,8 @@ def answering(app: FastAPI, listener: socket.socket, settings: Settings, state: 
     rehearse(settings)
     with serving(app, listener):
         structlog.get_logger().info("serving", url=url_of(listener), state=state)
-        # A request should not have to wait for a scan of every module.
+        # A request should not wait long for the interpreter, nor for a scan of every module.
+        sys.setswitchinterval(0.0002)
         gc.freeze()
         yield
 
