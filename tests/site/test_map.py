@@ -77,7 +77,7 @@ def test_dates_locales_and_index_files_do_not_make_categories():
     draw = random.Random(0)
     posts = [[f"/blog/{2010 + i % 9}/{1 + i % 12:02}/{word(draw)}"] for i in range(300)]
     translated = [[f"/{locale}/{page}"] for locale in ("en", "de", "pt-BR") for page in ("price", "")] * 20
-    site = mapped(posts + translated + [["/it/helpdesk"], ["/index.html"]] * 20)
+    site = mapped(posts + translated + [["/it/helpdesk"], ["/price/index.html"]] * 20)
     assert set(site.categories.names) == {"/", "/blog/:date/*", "/price", "/it/helpdesk", "(other)"}
     assert named(site, "/de/price/", "/en") == ["/price", "/"]
 
@@ -161,4 +161,5 @@ def test_no_catch_all_or_section_swallows_a_real_site(name):
     shares = np.bincount(categories.encode(visits.pages, visits.book), minlength=64) / len(visits.pages)
     assert len(categories) <= 64
     assert shares[categories.other] < 0.2
-    assert all(share < 1 / 3 for name, share in zip(categories.names, shares, strict=False) if "*" in name)
+    pages = np.bincount(categories.encode(np.unique(visits.pages), visits.book), minlength=64)
+    assert shares[pages > 1].max() < 1 / 3

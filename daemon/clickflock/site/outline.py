@@ -1,7 +1,8 @@
 """A page's place in the site: its path without what does not say what kind of page it is.
 
 `/de/blog/2024/05/hello/index.html` has the outline `/blog/:date/hello`. A top-level slug such as
-`/how-to-plant-oaks` goes under `/:slug`. The home page's outline is empty.
+`/how-to-plant-oaks` goes under `/:slug`. The home page's outline is empty, and
+`/index.html` is not taken for it.
 """
 
 from clickflock.book import MAX_TEXT
@@ -67,7 +68,7 @@ def outline(data: Bytes, start: int, stop: int, locales: Ints, out: Bytes, base:
     while at < stop:
         end = segment_end(data, at, stop)
         is_date = _is_date(data, at + 1, end, after_date)
-        is_index = end == stop and 8 < end - at < 13 and data[at + 6] == DOT
+        is_index = size > base and end == stop and 8 < end - at < 13 and data[at + 6] == DOT
         is_index = is_index and lower_code(data, at + 1, at + 6) == _INDEX
         is_locale = at == start and locales[locate(locales, hash_span(data, at, end)), 0] != 0
         if is_date and not after_date:
