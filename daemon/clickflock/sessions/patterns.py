@@ -3,6 +3,7 @@
 import json
 import re
 from importlib.metadata import distribution
+from pathlib import Path
 
 CRAWLER = 1
 HEALTH, MAYBE_HEALTH, BACKGROUND, FEED, MAYBE_FEED, IGNORED = (1 << bit for bit in range(6))
@@ -21,7 +22,7 @@ def agent_patterns(robots: bool) -> dict[int, str]:
     # Importing the package would read its list in the locale's encoding, which need not be UTF-8.
     listed = distribution("crawler-user-agents").locate_file("crawleruseragents/crawler-user-agents.json")
     crawlers = "|".join(
-        [*(entry["pattern"] for entry in json.loads(listed.read_text(encoding="utf-8"))), *_UNLISTED]
+        [*(entry["pattern"] for entry in json.loads(Path(str(listed)).read_bytes())), *_UNLISTED]
     )
     return {CRAWLER: crawlers} if robots else {}
 
