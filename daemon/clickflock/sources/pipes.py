@@ -46,6 +46,8 @@ class _Input:
             with suppress(OSError):
                 fcntl.fcntl(self._descriptor, fcntl.F_SETPIPE_SZ, _CAPACITY)
         self._outlives_writers = follow and spec != "-" and not spec.startswith(("/dev/", "/proc/"))
+        # `os.read` would allocate the capacity each time and then shrink it, which fragments the heap.
+        self._buffer = memoryview(bytearray(_CAPACITY))
         self._held = b""
         self._begun = self._closed = False
 
@@ -61,9 +63,9 @@ class _Input:
             and select.select([self._descriptor], [], [], timeout)[0]
         ):
             with suppress(BlockingIOError):
-                raw = os.read(self._descriptor, _CAPACITY)
-                self._held += raw
-                self._closed = not raw and not self._outlives_writers
+                size = os.readv(self._descriptor, [self._buffer])
+                self._held += self._buffer[:size]
+                self._closed = not size and not self._outlives_writers
         return self._has_bytes() or self._closed
 
     def _has_bytes(self) -> bool:
