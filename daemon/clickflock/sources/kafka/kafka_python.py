@@ -26,7 +26,9 @@ class _Causes(logging.Handler):
     last = ""
 
     def emit(self, record: logging.LogRecord) -> None:
-        if cause := re.match(r"Bootstrap connection to \S+ failed: (.*) \(backoff", record.getMessage()):
+        cause = re.match(r"Bootstrap connection to \S+ failed: (.*) \(backoff", record.getMessage())
+        # The deadline may cut the last attempt short, which says less than an earlier refusal.
+        if cause and not (_Causes.last and "KafkaTimeoutError" in cause[1]):
             _Causes.last = cause[1]
 
 
