@@ -40,6 +40,7 @@ class _Client:
     def __init__(self, kind: Any, brokers: str, settings: KafkaSettings, **options: Any) -> None:
         self._brokers = brokers
         self._timeout_ms = int(settings.timeout * 1000)
+        _Causes.last = ""
         options |= {
             "bootstrap_servers": brokers.split(","),
             "client_id": "clickflock",
