@@ -19,6 +19,8 @@ from clickflock.settings.sources import KafkaSettings
 from clickflock.sources.kafka.client import Commit, Fetched, KafkaFault, Member, OutOfRange, Partition
 from clickflock.sources.kafka.unpacking import speed_up, unpacked
 
+_TIMEOUT = re.compile(r"timed? ?out", re.IGNORECASE)
+
 
 class _Causes(logging.Handler):
     """The library logs every attempt to connect, and only there says why it failed. This keeps the last."""
@@ -28,7 +30,7 @@ class _Causes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         cause = re.match(r"Bootstrap connection to \S+ failed: (.*) \(backoff", record.getMessage())
         # The deadline may cut the last attempt short, which says less than an earlier refusal.
-        if cause and not (_Causes.last and "KafkaTimeoutError" in cause[1]):
+        if cause and not (_Causes.last and _TIMEOUT.search(cause[1])):
             _Causes.last = cause[1]
 
 
@@ -69,10 +71,9 @@ class _Client:
 
             try:
                 self._client = kind(kafka_client=network, **options)
-            except errors.KafkaTimeoutError as error:
-                raise KafkaFault(self._brokers, _Causes.last or error) from None
             except (errors.KafkaError, OSError) as error:
-                raise KafkaFault(self._brokers, error) from None
+                earlier = _TIMEOUT.search(repr(error)) and _Causes.last
+                raise KafkaFault(self._brokers, earlier or error) from None
             unused.pop_all()
 
     @contextmanager
