@@ -131,6 +131,10 @@ def _lowest_bit(_typing: Any, _bits: Any) -> Any:
     return types.int64(types.int64), generate
 
 
+def _unsigned(_typing: Any, _index: Any) -> Any:
+    return types.uint64(types.int64), lambda _context, _builder, _signature, args: args[0]
+
+
 def _folded_product(_typing: Any, _left: Any, _right: Any) -> Any:
     def generate(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         wide = ir.IntType(128)
@@ -164,6 +168,9 @@ prefetch: Callable[[Any, int], None] = intrinsic(_prefetch)
 
 lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)
 """lowest_bit(bits): the index of the lowest set bit, or 64."""
+
+unsigned: Callable[[int], int] = intrinsic(_unsigned)
+"""unsigned(index): for a subscript, which is then not tested for counting from the end."""
 
 mix: Callable[[int, int], int] = intrinsic(_folded_product)
 """mix(a, b): the two halves of the unsigned 128-bit product, xored."""

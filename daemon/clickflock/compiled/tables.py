@@ -45,9 +45,15 @@ def _mask(table: Ints) -> int:
 
 
 @inline
+def expect_key(table: Ints, key: int) -> None:
+    """Start to fetch the row of a key. A large table is rarely in the cache."""
+    prefetch(table, key & _mask(table))
+
+
+@inline
 def expect(table: Ints, keys: Ints, i: int) -> None:
-    """Start to fetch the row of a key some way past keys[i]. A large table is rarely in the cache."""
-    prefetch(table, keys[min(i + AHEAD, len(keys) - 1)] & _mask(table))
+    """`expect_key` for a key some way past keys[i]."""
+    expect_key(table, keys[min(i + AHEAD, len(keys) - 1)])
 
 
 @inline

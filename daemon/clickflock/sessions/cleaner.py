@@ -59,9 +59,9 @@ class Cleaner:
             self._origins[:] = 0
         count, data, time, spans = len(requests), requests.data, requests.time, requests.spans
         policy, scratch = self._policy, self._scratch
-        drops, texts = np.empty(count, np.uint8), np.empty((count, 2), np.int32)
+        drops, kept = np.empty(count, np.uint8), np.empty((count, 3), np.int64)
         agents, paths = self._agents.open(count, data.size), self._paths.open(count, data.size)
-        screening.screen(data, time, spans, policy, agents, paths, scratch, drops, texts)
+        kept = kept[: screening.screen(data, time, spans, policy, agents, paths, scratch, drops, kept)]
         self._agents.settle()
         self._paths.settle()
         book.reserve(2 * count, 2 * count * MAX_TEXT)
@@ -71,7 +71,7 @@ class Cleaner:
         hits = np.empty(count, HIT)
         made = make_hits(
             *(data, time, requests.status, spans, policy, agents.entries, paths.entries),
-            *(texts, memory, scratch, drops, hits),
+            *(kept, memory, scratch, drops, hits),
         )
         page_views, *others = np.bincount(drops, minlength=1).tolist()
         self.page_views += page_views

@@ -6,7 +6,7 @@ from clickflock.batches import AGENT, CLIENT, FORWARDED, HOST, VISITOR
 from clickflock.compiled import Bytes, Int32s, Ints, inline, kernel
 from clickflock.compiled.ascii import COLON, SLASH, is_letter
 from clickflock.compiled.hashing import hash_span
-from clickflock.compiled.memory import find
+from clickflock.compiled.memory import find, unsigned
 from clickflock.sessions.visitors import bare, behind_proxies, keyed
 
 _MAX_HOST = 100
@@ -27,12 +27,12 @@ class Policy(NamedTuple):
 @inline
 def span(spans: Int32s, i: int, field: int) -> tuple[int, int]:
     """Widened, so that what takes a span is compiled for one type only, and known not to be negative."""
-    return spans[i, field, 0] & _POSITIVE, spans[i, field, 1] & _POSITIVE
+    return spans[unsigned(i), field, 0] & _POSITIVE, spans[unsigned(i), field, 1] & _POSITIVE
 
 
 @inline
 def has(spans: Int32s, i: int, field: int) -> bool:
-    return bool(spans[i, field, 0] < spans[i, field, 1])
+    return bool(spans[unsigned(i), field, 0] < spans[unsigned(i), field, 1])
 
 
 @inline

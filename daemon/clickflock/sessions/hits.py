@@ -9,7 +9,7 @@ from clickflock.book import enter
 from clickflock.compiled import Bytes, Int32s, Ints, Record, Records, inline, kernel, subroutine
 from clickflock.compiled.ascii import COLON, HYPHEN, SLASH, is_letter, lower_code
 from clickflock.compiled.hashing import hash_span
-from clickflock.compiled.memory import find, seek
+from clickflock.compiled.memory import BLOCK, find, lowest_bit, matches, seek, unsigned
 from clickflock.sessions import patterns as p
 from clickflock.sessions.fields import Policy, has, span, who, write_host
 from clickflock.sessions.folding import fold
@@ -18,6 +18,7 @@ from clickflock.sessions.screening import CRAWLER, KEPT, reason, signs_of
 from clickflock.sessions.verdicts import FLAGS, KEY, MEMO
 
 _AT = ord("@")
+_POSITIVE = (1 << 62) - 1
 _IN_HOST = np.array([byte < 128 and (chr(byte).isalnum() or chr(byte) in ".-") for byte in range(256)])
 
 
@@ -52,9 +53,16 @@ def _host_in(data: Bytes, start: int, stop: int) -> tuple[int, int]:
 def _referrer(data: Bytes, start: int, stop: int, memory: Memory) -> int:
     if stop - start < 8:
         return 0
-    stop = seek(data, SLASH, seek(data, SLASH, start, stop) + 2, stop)
+    slashes = matches(data, SLASH, start)
+    slashes &= slashes - 1
+    slashes &= slashes - 1
+    stop = (
+        min(start + lowest_bit(slashes), stop)
+        if slashes
+        else seek(data, SLASH, min(start + BLOCK, stop), stop)
+    )
     origin = hash_span(data, start, stop)
-    known = memory.origins[origin & len(memory.origins) - 1]
+    known = memory.origins[unsigned(origin & len(memory.origins) - 1)]
     if known[0] != origin:
         start, stop = _host_in(data, start, stop)
         known[0] = origin
@@ -91,7 +99,7 @@ def make_hits(
     policy: Policy,
     agents: Ints,
     paths: Ints,
-    texts: Int32s,
+    kept: Ints,
     memory: Memory,
     scratch: Bytes,
     drops: Bytes,
@@ -99,16 +107,14 @@ def make_hits(
 ) -> int:
     """Finish the `drops` that `screen` began, write the hits, and return their number."""
     count = 0
-    for i in range(len(time)):
-        if drops[i] != KEPT:
-            continue
-        agent, path = agents[texts[i, 0]], paths[texts[i, 1]]
+    for row in kept:
+        i, agent, path = row[0] & _POSITIVE, agents[unsigned(row[1])], paths[unsigned(row[2])]
         if agent[FLAGS] & p.CRAWLER:
             drops[i] = CRAWLER
             continue
         method = lower_code(data, *span(spans, i, b.METHOD))
         drops[i] = reason(data, spans, i, method, status[i], path[FLAGS])
-        hit = hits[count]
+        hit = hits[unsigned(count)]
         hit["signs"] = signs_of(drops[i], method, status[i], path[FLAGS])
         if hit["signs"]:
             name, hit["visitor"] = who(data, spans, i, agent[KEY], policy, scratch)
@@ -116,7 +122,7 @@ def make_hits(
             count += 1
         if drops[i] == KEPT:
             memory.totals[VIEWS] += 1
-            recent = memory.recent[memory.totals[VIEWS] & len(memory.recent) - 1]
+            recent = memory.recent[unsigned(memory.totals[VIEWS] & len(memory.recent) - 1)]
             recent[0], recent[1] = name, agent[KEY]
             hit["page"] = _page(data, spans, i, path, hit, policy, memory, scratch)
             start, stop = span(spans, i, b.REFERRER)

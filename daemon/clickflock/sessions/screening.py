@@ -6,8 +6,8 @@ from clickflock import batches as b
 from clickflock.compiled import Bytes, Int32s, Ints, inline, kernel
 from clickflock.compiled.ascii import DOT, EQUALS, code, is_among, lower_code
 from clickflock.compiled.hashing import hash_span
-from clickflock.compiled.memory import byte, find
-from clickflock.compiled.tables import locate, table_of
+from clickflock.compiled.memory import byte, find, prefetch, unsigned
+from clickflock.compiled.tables import expect_key, locate, table_of
 from clickflock.sessions import patterns as p
 from clickflock.sessions.fields import Policy, has, span, write_host
 from clickflock.sessions.verdicts import Cache, entry
@@ -63,9 +63,14 @@ def screen(
     paths: Cache,
     scratch: Bytes,
     drops: Bytes,
-    texts: Int32s,
-) -> None:
-    """Drop what needs no pattern. For the rest, put the cache rows of the agent and path in `texts`."""
+    kept: Ints,
+) -> int:
+    """Drop what needs no pattern, and return how many are left.
+
+    Each of those gets a row of `kept`: its index, and the cache rows of its agent and its path. All are hashed
+    before any is looked up, so that the processor waits for many cache misses at once.
+    """
+    count = 0
     for i in range(len(time)):
         start, stop = span(spans, i, b.PATH)
         if time[i] < policy.not_before:
@@ -75,9 +80,20 @@ def screen(
         elif _is_asset(data, start, stop, policy.assets):
             drops[i] = ASSET
         else:
-            drops[i] = KEPT
-            texts[i, 0] = entry(agents, data, *span(spans, i, b.AGENT))
-            texts[i, 1] = entry(paths, data, start, stop)
+            row, count = kept[unsigned(count)], count + 1
+            row[0], row[1], row[2] = (
+                i,
+                hash_span(data, *span(spans, i, b.AGENT)),
+                hash_span(data, start, stop),
+            )
+            expect_key(agents.table, row[1])
+            expect_key(paths.table, row[2])
+    for row in kept[:count]:
+        row[1] = entry(agents, row[1], data, *span(spans, row[0], b.AGENT))
+        row[2] = entry(paths, row[2], data, *span(spans, row[0], b.PATH))
+        prefetch(agents.entries, row[1])
+        prefetch(paths.entries, row[2])
+    return count
 
 
 @inline

@@ -11,8 +11,8 @@ import numpy as np
 from clickflock.batches import CLOSINGS, SIGNS, VIEW
 from clickflock.compiled import Int32s, Ints, Record, Records, inline, kernel
 from clickflock.compiled.heap import pop, push
-from clickflock.compiled.memory import prefetch
-from clickflock.compiled.tables import locate, remove
+from clickflock.compiled.memory import prefetch, unsigned
+from clickflock.compiled.tables import expect_key, locate, remove
 from clickflock.sessions.clock import DAY
 
 SLOT = np.dtype(
@@ -99,6 +99,20 @@ def _is_due(pools: Pools, limits: Limits, second: int) -> bool:
     return bool(n[FORCED] != 0 or is_full or (n[HEAP] > 0 and pools.heap[0] >> SLOT_BITS < second))
 
 
+@inline
+def _expect_slot(pools: Pools, index: int) -> None:
+    prefetch(pools.slots, index)
+    prefetch(pools.slots, index + 1)  # a slot ends on the line where the next begins
+
+
+@inline
+def _expect_next(pools: Pools) -> None:
+    """Ask for the table row of the slot that is due next, and for the slots that may follow it."""
+    expect_key(pools.visitors, pools.slots[unsigned(pools.heap[0] & SLOT_MASK)]["visitor"])
+    for child in range(1, min(5, pools.n[HEAP])):
+        _expect_slot(pools, pools.heap[child] & SLOT_MASK)
+
+
 @kernel
 def close_due(pools: Pools, limits: Limits, clock: int, out: Records) -> bool:
     """Close what is past its deadline or over a limit, stalest first, copying the slots to `out`.
@@ -116,7 +130,7 @@ def close_due(pools: Pools, limits: Limits, clock: int, out: Records) -> bool:
         n[FORCED] = 0
         if not is_forced:
             deadline = pop(pools.heap, n[HEAP]) >> SLOT_BITS
-            prefetch(pools.slots, pools.heap[0] & SLOT_MASK)
+            _expect_next(pools)
             if slot["visitor"] and slot["deadline"] > deadline:
                 push(pools.heap, n[HEAP] - 1, np.int64(slot["deadline"]) << SLOT_BITS | index)
                 continue
@@ -226,11 +240,10 @@ def _add_view(pools: Pools, slot: Record, hit: Record) -> None:
 @inline
 def _look_ahead(pools: Pools, hits: Records, i: int) -> None:
     """Ask for the table rows and slots of the hits to come, which are rarely in the processor's cache."""
-    mask = len(pools.visitors) - 1
-    prefetch(pools.visitors, hits[min(i + 16, len(hits) - 1)]["visitor"] & mask)
-    index = pools.visitors[hits[min(i + 8, len(hits) - 1)]["visitor"] & mask, 1]
-    prefetch(pools.slots, index)
-    prefetch(pools.slots, index + 1)  # a slot ends on the line where the next begins
+    prefetch(hits, i + 48)
+    expect_key(pools.visitors, hits[min(i + 24, len(hits) - 1)]["visitor"])
+    row = hits[min(i + 8, len(hits) - 1)]["visitor"] & len(pools.visitors) - 1
+    _expect_slot(pools, pools.visitors[unsigned(row), 1])
 
 
 @kernel

@@ -7,7 +7,6 @@ import numpy as np
 import re2
 
 from clickflock.compiled import Bytes, Ints, inline
-from clickflock.compiled.hashing import hash_span
 from clickflock.compiled.tables import locate, new_table, with_room
 
 MAX_TEXTS = 1 << 17
@@ -87,9 +86,8 @@ def _to_line_end(pattern: str) -> Any:
 
 
 @inline
-def entry(cache: Cache, data: Bytes, start: int, stop: int) -> int:
-    """The row of `cache.entries` for the text data[start:stop]."""
-    key = hash_span(data, start, stop)
+def entry(cache: Cache, key: int, data: Bytes, start: int, stop: int) -> int:
+    """The row of `cache.entries` for the text data[start:stop], whose hash is `key`."""
     row = locate(cache.table, key)
     if cache.table[row, 0] == 0:
         index, at, size = cache.fill[_KNOWN], cache.fill[_SIZE], min(stop - start, _MAX_MATCHED)

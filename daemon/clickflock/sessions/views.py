@@ -5,7 +5,7 @@ import numpy as np
 from clickflock.batches import SESSION, Sessions
 from clickflock.book import Book
 from clickflock.compiled import Ints, Records, inline, kernel
-from clickflock.compiled.memory import prefetch
+from clickflock.compiled.memory import prefetch, unsigned
 from clickflock.sessions.robots import ERRORS, verdict
 from clickflock.sessions.slots import BY_PAGES
 
@@ -36,19 +36,18 @@ def _gather(slots: Records, views: Records, offsets: Ints, pages: Ints, work: In
     view, place, walking, count = walk[0], walk[1], walk[2], len(slots)
     for i in range(count):
         view[i], place[i], walking[i] = slots[i]["tail"], offsets[i + 1] - 1, i
+        prefetch(views, view[i])
     while count:
         going_on = 0
-        for i in walking[:count]:
-            found, at = views[view[i]], place[i]
-            pages[at], work[0, at], work[1, at], work[2, at] = (
-                found["page"],
-                found["time"],
-                found["stream"],
-                view[i],
-            )
-            view[i], place[i], walking[going_on] = found["before"], at - 1, i
+        for slot in walking[:count]:
+            i = unsigned(slot)
+            found, at = views[unsigned(view[i])], unsigned(place[i])
+            pages[at], work[0, at] = found["page"], found["time"]
+            work[1, at], work[2, at] = found["stream"], view[i]
+            view[i], walking[unsigned(going_on)] = found["before"], slot
             prefetch(views, view[i])
-            going_on += at > offsets[i]
+            going_on += place[i] > offsets[i]
+            place[i] -= 1
         count = going_on
 
 
