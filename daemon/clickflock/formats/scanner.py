@@ -3,17 +3,12 @@
 It never goes back, so its time is linear in the line.
 """
 
-from typing import Any
-
 import numpy as np
 
-from clickflock.compiled import Bytes, Ints, Records, inline
+from clickflock.compiled import Bytes, Ints, Record, Records, inline
 from clickflock.compiled.memory import BLOCK, byte, lowest_bit, matches, seek, word
 from clickflock.formats.escapes import is_escaped
 from clickflock.formats.slots import BARE, COLON, COMMA, QUOTE, SPACE, bounds, packed, span
-
-Record = Any
-"""One row of a structured array."""
 
 TEXT, WORD, LIST, NOTHING, SPACED, CELL = range(6)
 """The kinds of field.
@@ -101,6 +96,9 @@ def _field_end(data: Bytes, at: int, stop: int, step: Record, backslash: bool) -
 
 @inline
 def _is_bare(data: Bytes, at: int, stop: int) -> bool:
+    """Whether at most one quoted field follows. The usual short rest is looked at from the line's end."""
+    if stop - at < BLOCK and matches(data, QUOTE, stop - BLOCK) >> BLOCK - (stop - at) == 0:
+        return True
     quotes = 0
     while at < stop and quotes < 3:
         at = seek(data, QUOTE, at, stop) + 1

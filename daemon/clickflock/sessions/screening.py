@@ -67,8 +67,8 @@ def screen(
 ) -> int:
     """Drop what needs no pattern, and return how many are left.
 
-    Each of those gets a row of `kept`: its index, and the cache rows of its agent and its path. All are hashed
-    before any is looked up, so that the processor waits for many cache misses at once.
+    Each of those gets a row of `kept`: its index, and the cache rows of its agent and its path. All are
+    hashed before any is looked up, so that the processor waits for many cache misses at once.
     """
     count = 0
     for i in range(len(time)):
