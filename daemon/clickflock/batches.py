@@ -85,7 +85,9 @@ BACK_DOOR = 32  # a view of the login page of a site's administration
 LOGIN_TRY = 64  # a POST to a login page that was not redirected
 LOGIN_OK = 128  # one that was
 COMMENT = 256  # a POST of a comment
+MONOTONY = 512  # a view of the one page that its agent always asks for
 SIGNS = 9
+"""Those after VIEW."""
 
 HIT = np.dtype(
     [
@@ -101,7 +103,7 @@ HIT = np.dtype(
 )
 """A page view, or another request that says something about its visitor."""
 
-ROBOTS = (None, "robots_txt", "scanning", "login_hammering", "rate", "regularity", "comment_spam")
+ROBOTS = (None, "robots_txt", "scanning", "login_hammering", "rate", "regularity", "comment_spam", "monotony")
 CLOSINGS = ("timeout", "end_of_input", "page_limit", "capacity")
 
 SESSION = np.dtype(

@@ -22,7 +22,7 @@ class Intake:
     def hits(self, chunk: Chunk, book: Book, wall: int = 0) -> Records:
         """`wall` is the time now if the log is live, else 0."""
         requests = self.parser.parse(chunk)
-        hits, drops = self.cleaner.clean(requests, book)
+        hits, drops = self.cleaner.clean(chunk.stream, requests, book)
         if self.on_requests:
             self.on_requests(requests, drops)
         self.cleaner.drop("too_long", chunk.too_long)
@@ -30,6 +30,7 @@ class Intake:
 
     def retire(self, stream: int) -> None:
         self.cleaner.drop("unparsed", self.parser.retire(stream))
+        self.cleaner.retire(stream)
         self.clocks.retire(stream)
 
     def keys(self) -> Iterable[Ints]:

@@ -32,6 +32,6 @@ def read_requests(specs: list[str], settings: Settings, intake: Intake) -> Itera
                     chunk = source.read(stream)
                     book = book if len(book) < 100_000 else Book()
                     requests, more = intake.parser.parse(chunk), chunk.more
-                    _, drops = intake.cleaner.clean(requests, book)
+                    _, drops = intake.cleaner.clean(stream, requests, book)
                     yield Reading(chunk, requests, drops)
     intake.parser.finish()

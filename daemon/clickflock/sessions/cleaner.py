@@ -1,7 +1,7 @@
 """Turns requests into hits, and counts what it drops."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from clickflock.compiled.tables import new_table, table_of
 from clickflock.sessions import patterns, routes, screening
 from clickflock.sessions.fields import Policy, identify
 from clickflock.sessions.folding import SCRATCH, fold
+from clickflock.sessions.habits import Habits
 from clickflock.sessions.hits import Memory, make_hits
 from clickflock.sessions.screening import DROPS
 from clickflock.sessions.verdicts import Verdicts
@@ -41,13 +42,14 @@ class Cleaner:
         self._recent = np.zeros((_RECENT, 2), np.int64)
         self._origins = np.zeros((1024, 2), np.int64)
         self._scratch = np.empty(SCRATCH, np.uint8)
+        self._habits = defaultdict[int, Habits](Habits.new)
         self._book = Book()
         self.page_views = 0
         self.dropped = Counter[str]()
         self.has_agents = False
         """False while no page view has had a user agent, as in the common format."""
 
-    def clean(self, requests: Requests, book: Book) -> tuple[Records, Bytes]:
+    def clean(self, stream: int, requests: Requests, book: Book) -> tuple[Records, Bytes]:
         """The hits, without their stream, clock and ordinal, and for each request an index into DROPS.
 
         The texts of the hits' pages and referrers go into `book`.
@@ -71,7 +73,7 @@ class Cleaner:
         hits = np.empty(count, HIT)
         made = make_hits(
             *(data, time, requests.status, spans, policy, agents.entries, paths.entries),
-            *(kept, memory, scratch, drops, hits),
+            *(kept, memory, self._habits[stream], scratch, drops, hits),
         )
         page_views, *others = np.bincount(drops, minlength=1).tolist()
         self.page_views += page_views
@@ -81,6 +83,9 @@ class Cleaner:
             agent = spans[drops == 0, batches.AGENT]
             self.has_agents = bool((agent[:, 0] < agent[:, 1]).any())
         return hits[:made], drops
+
+    def retire(self, stream: int) -> None:
+        self._habits.pop(stream, None)
 
     def drop(self, reason: str, lines: int) -> None:
         if lines:
@@ -133,6 +138,7 @@ class Cleaner:
         return {
             "evidence": self._evidence[self._evidence[:, 0] != 0],
             "totals": self._totals.copy(),
+            "habits": {str(stream): habits.state() for stream, habits in self._habits.items()},
             "not_before": self._policy.not_before,
             "page_views": self.page_views,
             "dropped": dict(self.dropped),
@@ -142,6 +148,7 @@ class Cleaner:
     def restore(self, state: State) -> None:
         self._evidence = table_of(state["evidence"][:, 0], state["evidence"][:, 1], routes.ENTRIES)
         self._totals = np.array(state["totals"])
+        self._habits |= {int(stream): Habits.restored(saved) for stream, saved in state["habits"].items()}
         self._policy = self._policy._replace(not_before=state["not_before"])
         self.page_views, self.dropped = state["page_views"], Counter(state["dropped"])
         self.has_agents = state["has_agents"]

@@ -13,8 +13,9 @@ from clickflock.compiled.memory import BLOCK, find, lowest_bit, matches, seek, u
 from clickflock.sessions import patterns as p
 from clickflock.sessions.fields import Policy, has, span, who, write_host
 from clickflock.sessions.folding import fold
+from clickflock.sessions.habits import Habits, is_monotonous, is_polled, note_asset
 from clickflock.sessions.routes import VIEWS, route
-from clickflock.sessions.screening import CRAWLER, KEPT, reason, signs_of
+from clickflock.sessions.screening import ASSET, BACKGROUND, CRAWLER, KEPT, reason, signs_of
 from clickflock.sessions.verdicts import FLAGS, KEY, MEMO
 
 _AT = ord("@")
@@ -101,6 +102,7 @@ def make_hits(
     paths: Ints,
     kept: Ints,
     memory: Memory,
+    habits: Habits,
     scratch: Bytes,
     drops: Bytes,
     hits: Records,
@@ -108,7 +110,11 @@ def make_hits(
     """Finish the `drops` that `screen` began, write the hits, and return their number."""
     count = 0
     for row in kept:
-        i, agent, path = row[0] & _POSITIVE, agents[unsigned(row[1])], paths[unsigned(row[2])]
+        i = row[0] & _POSITIVE
+        if drops[i] == ASSET:
+            note_asset(habits, row[1])
+            continue
+        agent, path = agents[unsigned(row[1])], paths[unsigned(row[2])]
         if agent[FLAGS] & p.CRAWLER:
             drops[i] = CRAWLER
             continue
@@ -119,12 +125,16 @@ def make_hits(
         if hit["signs"]:
             name, hit["visitor"] = who(data, spans, i, agent[KEY], policy, scratch)
             hit["time"], hit["page"], hit["referrer"] = time[i], 0, 0
-            count += 1
         if drops[i] == KEPT:
             memory.totals[VIEWS] += 1
             recent = memory.recent[unsigned(memory.totals[VIEWS] & len(memory.recent) - 1)]
             recent[0], recent[1] = name, agent[KEY]
-            hit["page"] = _page(data, spans, i, path, hit, policy, memory, scratch)
+            page = hit["page"] = _page(data, spans, i, path, hit, policy, memory, scratch)
             start, stop = span(spans, i, b.REFERRER)
             hit["referrer"] = _referrer(data, start, stop, memory)
+            if path[FLAGS] & p.ENDPOINT and start < stop and is_polled(habits, page, hit["visitor"], time[i]):
+                drops[i], hit["signs"] = BACKGROUND, 0
+            elif has(spans, i, b.AGENT) and is_monotonous(habits, agent[KEY], page):
+                hit["signs"] |= b.MONOTONY
+        count += hit["signs"] != 0
     return count

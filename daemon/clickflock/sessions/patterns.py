@@ -7,7 +7,7 @@ from pathlib import Path
 
 CRAWLER = 1
 HEALTH, MAYBE_HEALTH, BACKGROUND, FEED, MAYBE_FEED, IGNORED = (1 << bit for bit in range(6))
-ROBOT_RULES, BAIT, LOGIN, ADMIN_LOGIN, SCRIPT, COMMENTS = (1 << bit for bit in range(6, 12))
+ROBOT_RULES, BAIT, LOGIN, ADMIN_LOGIN, SCRIPT, COMMENTS, ENDPOINT = (1 << bit for bit in range(6, 13))
 
 # Programs that say what they are without being on the list. Cubot makes phones.
 _UNLISTED = (
@@ -39,6 +39,8 @@ def path_patterns(ignore: tuple[str, ...]) -> dict[int, str]:
         r"|/(?:heartbeat|keep-?alive|beacon|csp-report)\b"
         r"|\.webmanifest$|/(?:long-?poll|polling)(?:/|$)|^/(?:poll|collect)/?$"
         r"|/(?:api|ajax)/(?:.*/)?(?:poll|notifications|unread|presence|telemetry|metrics)\b",
+        ENDPOINT: r"[/_-](?:api|ajax|xhr|graphql|t?rpc|rest|livewire)(?:[/._-]|$)"
+        r"|(?:status|count|updates?|refresh|check|poll|ping|progress|unread|notifications)(?:\.\w+)?/?$",
         FEED: r"/(?:feed/|(?:rss2?|atom)/?)$",
         MAYBE_FEED: r"/feed$",
         ROBOT_RULES: r"^/+robots\.txt$",

@@ -1,16 +1,13 @@
 """Tells robots that claim to be browsers from people, by what a whole session did.
 
-Fetching no assets is not a sign: behind a CDN, people fetch none from the site either.
+Fetching no assets is never enough: behind a CDN, people fetch none from the site either.
 """
 
 from clickflock import batches as b
 from clickflock.compiled import Ints, Records, inline, subroutine
 
-_ROBOTS_TXT, _SCANNING, _HAMMERING, _RATE, _REGULARITY, _SPAM = range(1, len(b.ROBOTS))
-ERRORS, _REFUSALS, _RULE_READS, _PROBES, _BACK_DOORS, _TRIES, _LOGINS, _COMMENTS = (
-    sign.bit_length() - 1
-    for sign in (b.ERROR, b.REFUSED, b.ROBOTS_TXT, b.PROBE, b.BACK_DOOR, b.LOGIN_TRY, b.LOGIN_OK, b.COMMENT)
-)
+_ROBOTS_TXT, _SCANNING, _HAMMERING, _RATE, _REGULARITY, _SPAM, _MONOTONY = range(1, len(b.ROBOTS))
+ERRORS, _REFUSALS, _RULE_READS, _PROBES, _BACK_DOORS, _TRIES, _LOGINS, _COMMENTS, _REPEATS = range(b.SIGNS)
 _MINUTE = 60_000
 
 
@@ -42,7 +39,7 @@ def _is_too_fast(times: Ints, pages: Ints) -> bool:
 
 @subroutine
 def verdict(signs: Records, times: Ints, pages: Ints) -> int:
-    """An index into ROBOTS. `signs` counts the session's hits by the bit of each sign."""
+    """An index into ROBOTS. `signs` counts the session's hits by sign, from ERROR on."""
     views, tries = len(times), signs[_TRIES]
     if signs[_RULE_READS]:
         return _ROBOTS_TXT
@@ -55,4 +52,6 @@ def verdict(signs: Records, times: Ints, pages: Ints) -> int:
         return _SPAM
     if _is_too_fast(times, pages):
         return _RATE
-    return _REGULARITY if _is_regular(times, pages) else 0
+    if _is_regular(times, pages):
+        return _REGULARITY
+    return _MONOTONY if signs[_REPEATS] >= views else 0

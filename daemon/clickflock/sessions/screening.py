@@ -10,6 +10,7 @@ from clickflock.compiled.memory import byte, find, prefetch, unsigned
 from clickflock.compiled.tables import expect_key, locate, table_of
 from clickflock.sessions import patterns as p
 from clickflock.sessions.fields import Policy, has, span, write_host
+from clickflock.sessions.habits import is_sampled
 from clickflock.sessions.verdicts import Cache, entry
 
 DROPS = (
@@ -69,6 +70,7 @@ def screen(
 
     Each of those gets a row of `kept`: its index, and the cache rows of its agent and its path. All are
     hashed before any is looked up, so that the processor waits for many cache misses at once.
+    A sample of the assets get a row too, with the agent's hash.
     """
     count = 0
     for i in range(len(time)):
@@ -79,7 +81,11 @@ def screen(
             drops[i] = OTHER_HOST
         elif _is_asset(data, start, stop, policy.assets):
             drops[i] = ASSET
+            if is_sampled(time[i], stop - start):
+                row, count = kept[unsigned(count)], count + 1
+                row[0], row[1] = i, hash_span(data, *span(spans, i, b.AGENT))
         else:
+            drops[i] = KEPT
             row, count = kept[unsigned(count)], count + 1
             row[0], row[1], row[2] = (
                 i,
@@ -89,10 +95,11 @@ def screen(
             expect_key(agents.table, row[1])
             expect_key(paths.table, row[2])
     for row in kept[:count]:
-        row[1] = entry(agents, row[1], data, *span(spans, row[0], b.AGENT))
-        row[2] = entry(paths, row[2], data, *span(spans, row[0], b.PATH))
-        prefetch(agents.entries, row[1])
-        prefetch(paths.entries, row[2])
+        if drops[unsigned(row[0])] == KEPT:
+            row[1] = entry(agents, row[1], data, *span(spans, row[0], b.AGENT))
+            row[2] = entry(paths, row[2], data, *span(spans, row[0], b.PATH))
+            prefetch(agents.entries, row[1])
+            prefetch(paths.entries, row[2])
     return count
 
 

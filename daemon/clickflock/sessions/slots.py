@@ -155,8 +155,8 @@ def _new_slot(pools: Pools, row: int, visitor: int, time: int, deadline: int) ->
     slot["visitor"], slot["start"], slot["last"], slot["deadline"] = visitor, time, time, deadline
     slot["next"] = pools.visitors[row, 1]
     slot["views"] = slot["tail"] = slot["late"] = slot["closing"] = slot["inner_referrer"] = 0
-    for bit in range(SIGNS):
-        slot["signs"][bit] = 0
+    for sign in range(SIGNS):
+        slot["signs"][sign] = 0
     n[VISITORS] += pools.visitors[row, 0] == 0
     pools.visitors[row, 0], pools.visitors[row, 1] = visitor, index
     push(pools.heap, n[HEAP], deadline << SLOT_BITS | index)
@@ -168,23 +168,18 @@ def _new_slot(pools: Pools, row: int, visitor: int, time: int, deadline: int) ->
 def _join(pools: Pools, kept: Record, index: int) -> None:
     """Move slot `index` into another, which has views if it has."""
     gone = pools.slots[index]
-    for bit in range(SIGNS):
-        kept["signs"][bit] = min(kept["signs"][bit] + gone["signs"][bit], 65_535)
+    for sign in range(SIGNS):
+        kept["signs"][sign] = min(kept["signs"][sign] + gone["signs"][sign], 65_535)
     if gone["views"]:
         view = gone["tail"]
         while pools.views[view]["before"]:
             view = pools.views[view]["before"]
         pools.views[view]["before"], kept["tail"] = kept["tail"], gone["tail"]
         if gone["start"] < kept["start"]:
-            kept["start"], kept["referrer"], kept["ordinal"] = (
-                gone["start"],
-                gone["referrer"],
-                gone["ordinal"],
-            )
-        kept["last"], kept["deadline"] = (
-            max(kept["last"], gone["last"]),
-            max(kept["deadline"], gone["deadline"]),
-        )
+            kept["start"], kept["ordinal"] = gone["start"], gone["ordinal"]
+            kept["referrer"] = gone["referrer"]
+        kept["last"] = max(kept["last"], gone["last"])
+        kept["deadline"] = max(kept["deadline"], gone["deadline"])
         kept["views"] += gone["views"]
         kept["late"] |= gone["late"]
         pools.n[OPEN] -= 1
@@ -260,8 +255,8 @@ def add_hits(pools: Pools, limits: Limits, hits: Records, out: Records) -> int:
         index = _slot_for(pools, limits, hit, deadline)
         slot = pools.slots[index]
         if hit["signs"] != VIEW:
-            for bit in range(1, SIGNS):
-                slot["signs"][bit] = min(slot["signs"][bit] + (hit["signs"] >> bit & 1), 65_535)
+            for sign in range(SIGNS):
+                slot["signs"][sign] = min(slot["signs"][sign] + (hit["signs"] >> sign + 1 & 1), 65_535)
         if hit["signs"] & VIEW:
             _add_view(pools, slot, hit)
             slot["late"] |= is_late
