@@ -93,7 +93,7 @@ def isodata_counts():
         walked = np.unique(model.paths(sample), axis=0)
         for count in starts:
             run = model.isodata(sample, rng.permutation(walked)[:count])
-            iterations = run.settle(count, settings.paths.iterations)
+            iterations = run.settle(count)
             cells.append(f"{len(run.trails)} ({iterations})")
         rows.append([name, least, *cells])
     table("Final clusters (and iterations) by starting centres", ["paths", "least size", *starts], rows)

@@ -42,6 +42,6 @@ def test_isodata_settles_from_random_centres(site, features, count):
     model = fit("paths", sample, count, features=features)
     start = np.random.default_rng(0).permutation(model.paths(sample))[:count]
     run = model.isodata(sample, start)
-    assert run.settle(count, 100) < 30
-    assert run.settle(count, 100) == 1
+    assert run.settle(count) < 30
+    assert run.settle(count) == 1
     assert len(run.trails) >= min(count, 12)

@@ -8,6 +8,7 @@ from clickflock.compiled.memory import mix, word
 _A = 0x2D358DCCAA6C78A5
 _B = 0x4B33A62ED433D4A3
 _C = 0x4D5A2DA51DE1AA47
+_STIR = 0x2545F4914F6CDD1D
 
 
 @inline
@@ -27,6 +28,12 @@ def hash_span(data: Bytes, start: int, stop: int) -> int:
             low = low << 8 | data[at]
     key: int = mix(mix(low ^ _A, high ^ state) ^ _B, _C + size)
     return key or 1
+
+
+@inline
+def stirred(value: int) -> int:
+    """An integer with its bits spread, to make a table's key of numbers."""
+    return mix(mix(value, _STIR), _STIR)
 
 
 @kernel

@@ -9,10 +9,9 @@ from numpy.random import Generator
 
 from clickflock.batches import Sessions, State, offsets_of
 from clickflock.compiled import Bools, Bytes, Floats, Ints, kernel
-from clickflock.compiled.memory import mix
+from clickflock.compiled.hashing import stirred
 from clickflock.compiled.tables import locate, new_table
 
-_STIR = 0x2545F4914F6CDD1D
 _UNCUT = 1 << 62
 
 
@@ -118,10 +117,11 @@ def _gather(
 def _pool(offsets: Ints, items: Ints, weights: Floats, table: Ints, pooled: Floats) -> None:
     """Add each session's weight to the first session whose items have the same 64-bit hash."""
     for i in range(len(weights)):
-        key = _STIR
+        key = offsets[i + 1] - offsets[i]
         for at in range(offsets[i], offsets[i + 1]):
-            key = mix(key ^ items[at], _STIR) + 1
-        row = locate(table, key or 1)
+            key = stirred(key + 1) ^ items[at]
+        key = stirred(key) or 1
+        row = locate(table, key)
         if table[row, 0] == 0:
-            table[row, 0], table[row, 1] = key or 1, i
+            table[row, 0], table[row, 1] = key, i
         pooled[table[row, 1]] += weights[i]

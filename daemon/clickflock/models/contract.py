@@ -22,6 +22,11 @@ from clickflock.models.coded import Coded
 from clickflock.settings import Settings
 from clickflock.site.categories import Categories
 
+NONE = np.empty(0, np.int64)
+"""To `take` no clusters, or no sessions."""
+LABELS_ONLY = np.empty((0, 0))
+"""In place of the memberships that a kernel would fill."""
+
 
 class Assessment(NamedTuple):
     """How a model sees closed sessions: an entry for each, whatever its weight in the batch."""

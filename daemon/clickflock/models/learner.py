@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from clickflock.batches import Sessions, State
 from clickflock.errors import UserError
+from clickflock.models.aging import Aging
 from clickflock.models.coded import Coded
 from clickflock.models.contract import Model
 from clickflock.models.holding import Holding
@@ -27,8 +28,6 @@ BATCH = 2_000
 ENOUGH = 50
 """Sessions for a first fit."""
 _PROBE = 400
-_SHORTEST_HALF_LIFE = 2_000
-"""Sessions. However far the log's clock jumps, nothing is forgotten faster."""
 _UNTIMED_HALF_LIFE = 20_000
 """Sessions, for the sample and the shares when there is no clock."""
 
@@ -51,8 +50,7 @@ class Learner:
         self._seen = 0
         """People's sessions learned."""
         self._fitted_at = 0
-        self._time = 0
-        """The median end of the last batch."""
+        self._aging = Aging(settings.models.half_life, _UNTIMED_HALF_LIFE)
         self._publish()
 
     def learn(self, sessions: Sessions) -> list[Labelled]:
@@ -103,7 +101,7 @@ class Learner:
         codes = categories.encode(sessions.pages, sessions.book)
         own = codes if humans is sessions else codes[np.repeat(sessions.rows["robot"] == 0, sessions.lengths)]
         batch = Coded.of(humans, own, len(categories))
-        self._learn_batch(batch, int(np.median(humans.rows["end"])))
+        self._learn_batch(batch, self._aging.half_lives(humans))
         if self._seen >= enough and self._fitted_at < WARM_UP and self._seen >= 2 * self._fitted_at:
             self._fit(batch if len(batch) > WARM_UP else None)
         elif due := [life for life in self._lives.values() if self._fitted_at and life.due(live)]:
@@ -113,18 +111,13 @@ class Learner:
         self._publish()
         return Labelled(sessions, codes, self.published)
 
-    def _learn_batch(self, batch: Coded, time: int) -> None:
-        elapsed = max(time - self._time, 0) / 1000 / self._settings.models.half_life
-        half_lives = (
-            min(elapsed, len(batch) / _SHORTEST_HALF_LIFE) if time else len(batch) / _UNTIMED_HALF_LIFE
-        )
-        self._time = time
+    def _learn_batch(self, batch: Coded, half_lives: float) -> None:
         self._seen += len(batch)
         rng, keep = self._random(0), 0.5**half_lives
         self._sample.add(batch, half_lives, rng)
         probe = batch if len(batch) <= 2 * _PROBE else batch.take(rng.integers(len(batch), size=_PROBE))
         for life in self._lives.values():
-            life.learn(batch, probe, keep if time else 1.0, keep)
+            life.learn(batch, probe, keep if self._aging.time else 1.0, keep)
 
     def _fit(self, first_batch: Coded | None = None) -> None:
         self._fitted_at, occasion = self._seen, replace(self._occasion(), first_batch=first_batch)
@@ -147,7 +140,7 @@ class Learner:
         return np.random.default_rng([self._settings.models.seed, self._seen, purpose])
 
     def _occasion(self) -> Occasion:
-        when = {"time": self._time or None, "sessions": self._seen}
+        when = {"time": self._aging.time or None, "sessions": self._seen}
         return Occasion(self._sample.sessions(), self.site.categories.names, when, partial(self._random, 1))
 
     def _publish(self) -> None:
@@ -169,7 +162,7 @@ class Learner:
             "sample": self._sample.state(),
             "models": {name: life.state() for name, life in self._lives.items()},
             "next_ids": self._next_ids | {name: life.roster.next_id for name, life in self._lives.items()},
-            "progress": [self._seen, self._fitted_at, self._time],
+            "progress": [self._seen, self._fitted_at, self._aging.time],
         }
 
     def restore(self, state: State) -> None:
@@ -177,7 +170,7 @@ class Learner:
         self.site.restore(state["site"])
         self._holding.restore(state["held"])
         self._sample.restore(state["sample"])
-        self._seen, self._fitted_at, self._time = state["progress"]
+        self._seen, self._fitted_at, self._aging.time = state["progress"]
         self._next_ids, outdated = dict(state["next_ids"]), []
         for name, life in self._lives.items():
             life.roster = Roster(next_id=self._next_ids.get(name, 1))

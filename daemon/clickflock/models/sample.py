@@ -49,11 +49,8 @@ class Sample:
             kept = expiries >= max(bar, self._now)
             kept[-RECENT:] = True
             pieces = np.split(kept, np.cumsum([len(part) for part in self.parts[:-1]], dtype=np.int64))
-            self.parts = (
-                Coded.joined(
-                    [part.take(rows, LONGEST) for part, rows in zip(self.parts, pieces, strict=True)]
-                ),
-            )
+            thinned = [part.take(rows, LONGEST) for part, rows in zip(self.parts, pieces, strict=True)]
+            self.parts = (Coded.joined(thinned),)
             self._expiries, self._spare_views = [expiries[kept]], 0
         return self.parts[0]
 

@@ -139,10 +139,6 @@ def _sampled(batches: Iterable[Sessions], most: int, seed: int) -> Sessions:
         if waiting > 2 * most:
             pooled = np.concatenate(tickets)
             kept = np.argsort(pooled)[:most]
-            parts, tickets, bar, waiting = (
-                [Sessions.joined(parts)[kept]],
-                [pooled[kept]],
-                pooled[kept[-1]],
-                most,
-            )
+            parts, tickets = [Sessions.joined(parts)[kept]], [pooled[kept]]
+            bar, waiting = pooled[kept[-1]], most
     return Sessions.joined(parts)[np.argsort(np.concatenate(tickets))[:most]]

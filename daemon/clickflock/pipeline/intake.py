@@ -14,6 +14,7 @@ from clickflock.settings import Settings
 class Intake:
     def __init__(self, settings: Settings, key: bytes, not_before: int = 0) -> None:
         self.parser = Parser(Settings() if settings.reads_sequences else settings)
+        """Idle if the input is sequences, which no log format describes."""
         self.cleaner = Cleaner(settings, key, not_before)
         self.clocks = Clocks(settings.sessions)
         self.on_requests: Callable[[Requests, Bytes], None] | None = None
@@ -21,12 +22,16 @@ class Intake:
 
     def hits(self, chunk: Chunk, book: Book, wall: int = 0) -> Records:
         """`wall` is the time now if the log is live, else 0."""
-        requests = self.parser.parse(chunk)
-        hits, drops = self.cleaner.clean(chunk.stream, requests, book)
+        requests, hits, drops = self.read(chunk, book)
         if self.on_requests:
             self.on_requests(requests, drops)
-        self.cleaner.drop("too_long", chunk.too_long)
         return self.clocks.stamp(chunk.stream, hits, chunk.more, wall)
+
+    def read(self, chunk: Chunk, book: Book) -> tuple[Requests, Records, Bytes]:
+        """The chunk's requests, their hits before any clock has seen them, and their indices into DROPS."""
+        requests = self.parser.parse(chunk)
+        self.cleaner.drop("too_long", chunk.too_long)
+        return requests, *self.cleaner.clean(chunk.stream, requests, book)
 
     def retire(self, stream: int) -> None:
         self.cleaner.drop("unparsed", self.parser.retire(stream))

@@ -31,7 +31,6 @@ def read_requests(specs: list[str], settings: Settings, intake: Intake) -> Itera
                 while more:
                     chunk = source.read(stream)
                     book = book if len(book) < 100_000 else Book()
-                    requests, more = intake.parser.parse(chunk), chunk.more
-                    _, drops = intake.cleaner.clean(stream, requests, book)
+                    (requests, _, drops), more = intake.read(chunk, book), chunk.more
                     yield Reading(chunk, requests, drops)
     intake.parser.finish()

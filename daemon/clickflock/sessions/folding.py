@@ -185,9 +185,8 @@ def fold(data: Bytes, first: int, last: int, out: Bytes, size: int) -> int:
         if start < stop and skip_digits(data, start, stop) == stop:
             if _is_year(data, start, stop, first, last):
                 date_parts = 3
-            is_date = (date_parts == 3 or (date_parts and stop - start <= 2)) or _is_compact_date(
-                data, start, stop
-            )
+            is_date = date_parts == 3 or (date_parts > 0 and stop - start <= 2)
+            is_date = is_date or _is_compact_date(data, start, stop)
             size = append(out, size, data, start, stop) if is_date else append_code(out, size, _ID)
             date_parts = max(date_parts - 1, 0)
         else:

@@ -18,7 +18,7 @@ DROPS = (
     *("prefetch", "health_check", "background", "feed", "ignored"),
 )
 KEPT, EARLY, OTHER_HOST, ASSET, CRAWLER, METHOD, STATUS, PREFETCH, HEALTH, BACKGROUND, FEED, IGNORED = range(
-    12
+    len(DROPS)
 )
 _GET, _POST, _MOZILLA, _FEED, _AJAX = map(code, ("get", "post", "mozilla", "feed", "wc-ajax"))
 

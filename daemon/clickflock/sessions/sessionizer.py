@@ -103,8 +103,5 @@ class Sessionizer:
     def restore(self, state: State) -> None:
         self.merger.restore(state["merger"])
         self.table.restore(state["table"])
-        self.book, self.now, self.robots = (
-            Book.restored(state["book"]),
-            state["now"],
-            Counter(state["robots"]),
-        )
+        self.book = Book.restored(state["book"])
+        self.now, self.robots = state["now"], Counter(state["robots"])

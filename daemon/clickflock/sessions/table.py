@@ -37,10 +37,8 @@ class SessionTable:
 
     def _new_pools(self, slots: int, views: int) -> s.Pools:
         # The system backs these with memory only as they are used, so they never have to grow.
-        slots, views = (
-            max(slots, self._limits.slots) + 2,
-            max(views, self._limits.views) + _UNFREED + _BATCH + 2,
-        )
+        slots = max(slots, self._limits.slots) + 2
+        views = max(views, self._limits.views) + _UNFREED + _BATCH + 2
         arrays = np.zeros(slots, s.SLOT), np.zeros(views, s.PAGE_VIEW), np.zeros(views, np.int32)
         return s.Pools(new_table(), *arrays, np.zeros(slots, np.int64), np.zeros(s.COUNTERS, np.int64))
 
@@ -91,9 +89,9 @@ class SessionTable:
         with self._lock:
             pools = self._pools
             slot = s.find_slot(pools.visitors, pools.slots, visitor, at, now)
-            return (
-                read_out(pools.slots[slot : slot + 1], pools.views, book, self._robots)[0] if slot else None
-            )
+            if not slot:
+                return None
+            return read_out(pools.slots[slot : slot + 1], pools.views, book, self._robots)[0]
 
     def active(self, since: int, most: int, book: Book) -> Sessions:
         """An even sample of at most `most` of the sessions with a view since a time.

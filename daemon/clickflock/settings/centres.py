@@ -34,10 +34,6 @@ class FuzzySettings(Section):
     """How a fit picks its first centres: greedily and then by swaps, or at random."""
     starts: int = Field(3, ge=1, le=1000)
     """A fit with a given number of clusters keeps the best of this many starts."""
-    tolerance: float = Field(0.01, ge=0)
-    """c-means stops when no centre moves this far along any feature."""
-    iterations: int = Field(100, ge=1)
-    """The most iterations of one start."""
 
     @model_validator(mode="after")
     def _thresholds_rise(self) -> Self:
@@ -55,5 +51,3 @@ class PathSettings(Section):
     """A cluster with fewer sessions than this in the sample is dissolved."""
     least_share: float = Field(0.002, ge=0, lt=1)
     """So is one with a smaller share of the sample."""
-    iterations: int = Field(100, ge=1)
-    """The most iterations of a fit."""

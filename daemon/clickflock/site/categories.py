@@ -58,13 +58,12 @@ def first_matches(rules: Sequence[Rule], pages: Ints, book: Book) -> Ints:
     if not patterns:
         return np.full(len(pages), -1)
     distinct, inverse = np.unique(pages, return_inverse=True)
-    found = [
-        next(
-            (i for i, fits in enumerate(patterns) if fits(page) or ("%" in page and fits(unquote(page)))), -1
-        )
-        for page in book.texts(distinct)
-    ]
-    return np.array(found, np.int64)[inverse]
+
+    def first(page: str) -> int:
+        forms = {page, unquote(page)}
+        return next((i for i, fits in enumerate(patterns) if any(map(fits, forms))), -1)
+
+    return np.array(list(map(first, book.texts(distinct))), np.int64)[inverse]
 
 
 @dataclass(eq=False)

@@ -133,9 +133,8 @@ class SiteMap:
         self._least, self._mass = self._least * fade, float(pages["count"].sum())
         self._revised_at, self._totals[SURGE] = float(sessions), 0
         if len(pages) > MAX_PAGES:
-            self._hold(
-                pages.take(np.sort(np.argsort(-pages["count"], kind="stable")[: MAX_PAGES // 5])), len(pages)
-            )
+            commonest = np.argsort(-pages["count"], kind="stable")[: MAX_PAGES // 5]
+            self._hold(pages.take(np.sort(commonest)), len(pages))
 
     def _hold(self, pages: Records, room: int = 0) -> None:
         self._rows, self._totals[PAGES] = pages, len(pages)

@@ -60,9 +60,10 @@ def test_a_session_of_no_weight_teaches_nothing_but_gets_an_answer():
     assert model.memberships(coded([[0]])).tolist() == [[1]]
 
 
-def test_means_that_would_run_together_are_held_apart():
+def test_means_that_would_run_together_are_held_apart(monkeypatch):
+    monkeypatch.setattr(means, "TOLERANCE", 0)
     sessions = np.random.default_rng(0).integers(30, size=(500, 6)).tolist()
-    model = fit("fuzzy", coded(sessions), 5, method="means", fuzziness=2, tolerance=0)
+    model = fit("fuzzy", coded(sessions), 5, method="means", fuzziness=2)
     free, vectors = model.table, model.vectors(coded(sessions))
     for _ in range(100):
         free, _ = means.step(vectors, free, 2)

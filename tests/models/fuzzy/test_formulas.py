@@ -26,7 +26,7 @@ def case(method, options, seed=0):
     """A fit on sessions with rare categories and repeats, beside the same sessions as dense vectors."""
     sessions = [*random_sessions(np.random.default_rng(seed), 70, 14), [14], [15, 15], [15], [16, 0]]
     sample = coded(sessions, width=17)
-    model = fit("fuzzy", sample, 4, method=method, start="random", starts=1, iterations=1, **options)
+    model = fit("fuzzy", sample, 4, method=method, start="random", starts=1, **options)
     return sample, model, *naive.dense(sessions, 17, model.settings)
 
 

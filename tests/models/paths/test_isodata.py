@@ -69,24 +69,24 @@ def test_from_random_centres_it_settles_with_no_small_or_repeated_cluster(seed):
     model = fit("paths", sample, 1)
     count = int(rng.integers(2, 60))
     run = model.isodata(sample, model.paths(sample)[rng.choice(len(sample), 40)])
-    assert run.settle(count, 100) < 20
+    assert run.settle(count) < 20
     assert len(np.unique(run.trails, axis=0)) == len(run.trails) <= count
     assert run.sizes().min() >= 5
-    assert run.settle(count, 100) == 1
+    assert run.settle(count) == 1
 
 
 def test_a_small_cluster_is_dissolved_and_a_heavy_branch_split_off():
     sample = coded([[0, 1]] * 30 + [[0, 2]] * 20 + [[3]] * 4)
     model = fit("paths", sample, 1, horizon=2)
     run = model.isodata(sample, np.array([[0, 1], [3, -1]]))
-    run.settle(2, 100)
+    run.settle(2)
     assert run.tree.paths(run.trails).tolist() == [[0, 1], [0, 2]]
 
 
 def test_the_cheapest_centre_is_merged_away_to_make_room_for_a_birth():
     sample = coded([[0, 1]] * 30 + [[0, 2]] * 20 + [[3]] * 15)
     run = fit("paths", sample, 1, horizon=2).isodata(sample, np.array([[0, 1], [0, 2]]))
-    run.settle(2, 100)
+    run.settle(2)
     assert run.tree.paths(run.trails).tolist() == [[0, 1], [3, -1]]
 
 

@@ -7,6 +7,9 @@ from clickflock.models.fuzzy.memberships import Centres, measure, separations, s
 from clickflock.models.fuzzy.vectors import Rows, Vectors
 from clickflock.settings.centres import FuzzySettings
 
+ITERATIONS = 100
+TOLERANCE = 0.01
+"""The centres rest when none moves this far along any feature."""
 _OF_ERROR, _OF_NORM = 0.1, 0.3
 """Two centres coincide when E2 between them is under these fractions of the mean error and of their norms."""
 
@@ -25,7 +28,7 @@ def settle(vectors: Vectors, start: Floats, settings: FuzzySettings) -> tuple[Fl
     On sparse data, means drift together into the middle. One that meets another goes back, and stays.
     """
     table, loss, pinned = start, np.inf, np.zeros(start.shape[1], np.bool_)
-    for _ in range(settings.iterations):
+    for _ in range(ITERATIONS):
         moved, loss = step(vectors, table, settings.fuzziness)
         error = loss / (vectors.weights.sum() or 1)
         while True:
@@ -35,7 +38,7 @@ def settle(vectors: Vectors, start: Floats, settings: FuzzySettings) -> tuple[Fl
                 break
             pinned[strays[-1]] = True
         table, shift = moved, np.abs(moved - table).max()
-        if shift < settings.tolerance:
+        if shift < TOLERANCE:
             break
     return table, loss
 

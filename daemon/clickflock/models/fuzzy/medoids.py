@@ -7,6 +7,7 @@ from clickflock.models.fuzzy.memberships import ROUNDING, Centres, Partition, me
 from clickflock.models.fuzzy.vectors import Rows, Vectors
 from clickflock.settings.centres import FuzzySettings
 
+ITERATIONS = 100
 CANDIDATES = 8
 """The members of a cluster, by highest membership, that are tried as its medoid."""
 
@@ -36,7 +37,7 @@ def step(
 def settle(vectors: Vectors, medoids: Ints, settings: FuzzySettings) -> tuple[Ints, Objective]:
     """Step until a set of medoids recurs, since least-medians can cycle, and return the best one."""
     seen: dict[tuple[int, ...], Objective] = {}
-    while len(seen) < settings.iterations and (key := tuple(medoids.tolist())) not in seen:
+    while len(seen) < ITERATIONS and (key := tuple(medoids.tolist())) not in seen:
         medoids, seen[key] = step(vectors, medoids, settings)
     best = min(seen, key=seen.__getitem__)
     return np.array(best, np.int64), seen[best]

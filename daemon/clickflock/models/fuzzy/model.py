@@ -11,7 +11,7 @@ from clickflock.batches import State
 from clickflock.compiled import Floats, Ints
 from clickflock.models import interests
 from clickflock.models.coded import Coded
-from clickflock.models.contract import Assessment, Model
+from clickflock.models.contract import LABELS_ONLY, NONE, Assessment, Model
 from clickflock.models.features import Features, carried, holders
 from clickflock.models.fuzzy.fitting import Fit, best_fit, refreshed, sketch, thinned
 from clickflock.models.fuzzy.memberships import Centres, place
@@ -26,8 +26,6 @@ LABEL_CHARGE = 0.35
 GUESS_SESSIONS, REFRESH_SESSIONS, PROPOSAL_SESSIONS = 4000, 1500, 250
 """Enough of a sample for each purpose; the last is for each cluster."""
 TOP_PAGES = 10
-_NONE = np.empty(0, np.int64)
-_LABELS_ONLY = np.empty((0, 0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +48,7 @@ class FuzzyModel(Model):
         features = Features.of(sample, settings.fuzzy.features == "pages")
         weights, table = _page_weights(sample, features, settings.fuzzy), np.zeros((features.width, 0))
         model = cls(
-            settings.fuzzy, features, weights, table, sample.take(_NONE), Interests.blank(LABEL_CHARGE)
+            settings.fuzzy, features, weights, table, sample.take(NONE), Interests.blank(LABEL_CHARGE)
         )
         return model._surveyed(sample)
 
@@ -61,21 +59,21 @@ class FuzzyModel(Model):
         if thorough:
             vectors = self.vectors(sample)
             if not vectors.weights.any():
-                return self.take(_NONE)
+                return self.take(NONE)
             return self._at(best_fit(vectors, count, self.settings, rng), vectors, sample)._surveyed(sample)
         if count > 1 and not self.interests.might_part(sample.total):
-            return self.take(_NONE)
+            return self.take(NONE)
         part = thinned(sample, PROPOSAL_SESSIONS * count, rng)
         model = self._sketched(part, count, rng)
         if count > 1 and not model._surveyed(part).interests.apart(self.interests):
-            return self.take(_NONE)
+            return self.take(NONE)
         return (model._moved(part) if self.settings.method == "means" else model)._surveyed(sample)
 
     def guessed(self, sample: Coded, most: int, rng: Generator) -> Self:
         """Fit too many centres, and give each group of them that views the same things one."""
         part = thinned(sample, GUESS_SESSIONS, rng)
         many = self._sketched(thinned(part, REFRESH_SESSIONS, rng), most + most // 2, rng)._surveyed(part)
-        labels, model = many.assess(part).labels, self.take(_NONE)
+        labels, model = many.assess(part).labels, self.take(NONE)
         for group in many.interests.groups()[:most]:
             members = thinned(part.take(np.isin(labels, group)), PROPOSAL_SESSIONS, rng)
             model = model.joined(self._sketched(members, 1, rng))
@@ -116,7 +114,7 @@ class FuzzyModel(Model):
 
     def assess(self, batch: Coded) -> Assessment:
         items = self.features.encode(batch)
-        return self.interests.assess(batch, items, place(batch.offsets, items, *self._placing, _LABELS_ONLY))
+        return self.interests.assess(batch, items, place(batch.offsets, items, *self._placing, LABELS_ONLY))
 
     def price(self, affected: float, total: float) -> float:
         return interests.price(affected, total)
@@ -193,7 +191,7 @@ class FuzzyModel(Model):
         return (
             self._at(sketch(vectors, count, rng), vectors, sample)
             if vectors.weights.any()
-            else self.take(_NONE)
+            else self.take(NONE)
         )
 
     def _moved(self, sample: Coded) -> Self:
@@ -207,7 +205,7 @@ class FuzzyModel(Model):
 
     def _surveyed(self, sample: Coded) -> Self:
         items = self.features.encode(sample)
-        labels = place(sample.offsets, items, *self._placing, _LABELS_ONLY)
+        labels = place(sample.offsets, items, *self._placing, LABELS_ONLY)
         return replace(self, interests=self.interests.surveyed(sample, items, labels, self.table.shape))
 
     def _over(self, features: Features) -> Self:

@@ -8,12 +8,10 @@ import numpy as np
 
 from clickflock.batches import ragged_take
 from clickflock.compiled import Floats, Ints, inline, kernel
-from clickflock.compiled.memory import mix
+from clickflock.compiled.hashing import stirred
 from clickflock.compiled.tables import locate, new_table
 from clickflock.models.coded import Coded
 from clickflock.settings.centres import FuzzySettings, Weighting
-
-_STIR = 0x2545F4914F6CDD1D
 
 
 def ramp(x: Floats, curve: Weighting, low: float, high: float) -> Floats:
@@ -119,7 +117,7 @@ def _gather(
         key = 0
         for item in held:
             count = tally[item] if divisor == 1 else tally[item] // divisor
-            key += mix(mix(count << 32 | item, _STIR), _STIR)
+            key += stirred(count << 32 | item)
             tally[item] = 0
         slot = locate(table, key or 1)
         if table[slot, 0] == 0:

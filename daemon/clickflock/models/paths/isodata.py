@@ -5,6 +5,7 @@ import numpy as np
 from clickflock.compiled import Floats, Ints
 from clickflock.models.paths.tree import ROOT, Tree
 
+ITERATIONS = 100
 PROPOSALS = 3
 """The splits tried for each cluster, and the births, in one iteration."""
 _ROUNDING = 1e-9
@@ -31,16 +32,16 @@ class Isodata:
             self.least = max(1.0, self.least / 2)
             self.grow(count)
 
-    def settle(self, count: int, iterations: int) -> int:
+    def settle(self, count: int) -> int:
         """Aim for `count` centres. Return the iterations run, the last of which changed nothing."""
         self.dissolve()
         while len(self.trails) > count:
             self._drop(int(self.costs().argmin()))
-        for iteration in range(1, iterations + 1):
+        for iteration in range(1, ITERATIONS + 1):
             moves = self.recentre() + sum(self._try(node, count) for node in self._branches())
             if not moves:
                 return iteration
-        return iterations
+        return ITERATIONS
 
     def dissolve(self) -> None:
         """Drop small clusters one at a time, since a neighbour may then be large enough."""

@@ -10,7 +10,7 @@ from clickflock.batches import State
 from clickflock.compiled import Floats, Ints
 from clickflock.models import interests
 from clickflock.models.coded import Coded
-from clickflock.models.contract import Assessment, Model
+from clickflock.models.contract import LABELS_ONLY, NONE, Assessment, Model
 from clickflock.models.features import Features
 from clickflock.models.interests import Interests
 from clickflock.models.paths.isodata import Isodata
@@ -33,8 +33,6 @@ CROWDED = 20
 SPARE_BRANCHES = 12
 CONTINUATIONS = 5
 _UNSAID = -2
-_NONE = np.empty(0, np.int64)
-_LABELS_ONLY = np.empty((0, 0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +71,7 @@ class PathModel(Model):
 
     def fitted(self, sample: Coded, count: int, rng: Generator, thorough: bool = False) -> Self:
         if not (thorough or count == 1 or self.interests.might_part(sample.total)):
-            return self.take(_NONE)
+            return self.take(NONE)
         run = self.isodata(sample, self.centres[:0])
         if thorough or count == 1:
             if not thorough and len(self) >= CROWDED:
@@ -81,7 +79,7 @@ class PathModel(Model):
             run.grow(count)
             if thorough:
                 run.fill(count)
-                run.settle(count, self.settings.iterations)
+                run.settle(count)
             return self._of(run.tree.paths(run.trails), run.sizes(), sample)
         # The heaviest branch need not be the one that leads elsewhere, so a large cluster tries more.
         run.grow(count + int(SPARE_BRANCHES * sample.total / self.total))
@@ -89,7 +87,7 @@ class PathModel(Model):
         if len(fit) > count:
             kept = [min(group) for group in fit.interests.groups()[:count]]
             fit = self._of(fit.centres[kept], fit.shares[kept] * self.total, sample)
-        return fit if fit.interests.apart(self.interests) else self.take(_NONE)
+        return fit if fit.interests.apart(self.interests) else self.take(NONE)
 
     def guessed(self, sample: Coded, most: int, rng: Generator) -> Self:
         """A centre for each of the commonest first steps, leaving a sixth of the places free."""
@@ -237,7 +235,7 @@ class PathModel(Model):
         return self.interests.surveyed(sample, items, labels, (self.features.width, len(self)))
 
     def _placed(
-        self, offsets: Ints, items: Ints, open: bool = False, memberships: Floats = _LABELS_ONLY
+        self, offsets: Ints, items: Ints, open: bool = False, memberships: Floats = LABELS_ONLY
     ) -> tuple[Ints, Floats]:
         labels, distances = np.empty(len(offsets) - 1, np.int64), np.empty(len(offsets) - 1)
         place(offsets, items, self.centres, self.shares, open, labels, distances, memberships)

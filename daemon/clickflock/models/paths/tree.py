@@ -5,12 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from clickflock.compiled import Floats, Ints, kernel
-from clickflock.compiled.memory import mix
+from clickflock.compiled.hashing import stirred
 from clickflock.compiled.tables import locate, new_table
 from clickflock.models.paths.nearest import END
 
 ROOT = 0
-_STIR = 0x2545F4914F6CDD1D
 
 
 class Tree(NamedTuple):
@@ -62,7 +61,7 @@ def _grow(paths: Ints, weights: Floats, table: Ints, tree: Tree, trails: Ints) -
         node = ROOT
         tree.weight[ROOT] += weights[i]
         for p in range(horizon):
-            key = mix(mix((node + 1) << 24 ^ (paths[i, p] + 1), _STIR), _STIR) or 1
+            key = stirred((node + 1) << 24 ^ (paths[i, p] + 1)) or 1
             row = locate(table, key)
             if table[row, 0] == 0:
                 table[row, 0], table[row, 1] = key, size
