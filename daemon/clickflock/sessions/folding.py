@@ -163,7 +163,7 @@ def _fold_runs(data: Bytes, start: int, stop: int, out: Bytes, size: int) -> int
 def _path_end(data: Bytes, start: int, stop: int) -> int:
     """Where parameters begin that are not part of the path, such as `;jsessionid=`."""
     for at in range(start, stop):
-        character = data[at]
+        character = byte(data, at)
         if character == _SEMICOLON or character == _HASH or character == QUESTION:
             return at
         if character == AMPERSAND and find(data, EQUALS, at, stop) < stop:

@@ -10,6 +10,7 @@ from clickflock.compiled import Bytes, Int32s, Ints, Record, Records, inline, ke
 from clickflock.compiled.ascii import COLON, HYPHEN, SLASH, is_letter, lower_code
 from clickflock.compiled.hashing import hash_span
 from clickflock.compiled.memory import BLOCK, find, lowest_bit, matches, seek, unsigned
+from clickflock.compiled.tables import AHEAD, expect_key
 from clickflock.sessions import patterns as p
 from clickflock.sessions.fields import Policy, has, span, who, write_host
 from clickflock.sessions.folding import fold
@@ -91,6 +92,13 @@ def _page(
     return page
 
 
+@inline
+def _expect_page(path: Ints, memory: Memory) -> None:
+    """A new path will be entered in the book, and most fold to themselves."""
+    if path[MEMO] == 0:
+        expect_key(memory.table, path[KEY])
+
+
 @kernel
 def make_hits(
     data: Bytes,
@@ -109,8 +117,9 @@ def make_hits(
 ) -> int:
     """Finish the `drops` that `screen` began, write the hits, and return their number."""
     count = 0
-    for row in kept:
+    for at, row in enumerate(kept):
         i = row[0] & _POSITIVE
+        _expect_page(paths[unsigned(kept[min(at + AHEAD, len(kept) - 1), 2])], memory)
         if drops[i] == ASSET:
             note_asset(habits, row[1])
             continue

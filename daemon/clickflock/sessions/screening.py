@@ -83,7 +83,7 @@ def screen(
             drops[i] = ASSET
             if is_sampled(time[i], stop - start):
                 row, count = kept[unsigned(count)], count + 1
-                row[0], row[1] = i, hash_span(data, *span(spans, i, b.AGENT))
+                row[0], row[1], row[2] = i, hash_span(data, *span(spans, i, b.AGENT)), 0
         else:
             drops[i] = KEPT
             row, count = kept[unsigned(count)], count + 1
