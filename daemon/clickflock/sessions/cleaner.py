@@ -12,7 +12,7 @@ from clickflock.compiled import Bytes, Ints, Records, kernel
 from clickflock.compiled.hashing import as_bytes, hash_text
 from clickflock.compiled.tables import new_table, table_of
 from clickflock.sessions import patterns, routes, screening
-from clickflock.sessions.fields import Policy, identify
+from clickflock.sessions.fields import Policy, identify, visitors_of
 from clickflock.sessions.folding import SCRATCH, fold
 from clickflock.sessions.habits import Habits
 from clickflock.sessions.hits import Memory, make_hits
@@ -70,19 +70,21 @@ class Cleaner:
         memory = Memory(
             book.table, book.text, book.fill, self._evidence, self._totals, self._recent, self._origins
         )
-        hits = np.empty(count, HIT)
+        hits, whos = np.empty(len(kept), HIT), np.empty((len(kept), 2), np.int64)
         made = make_hits(
             *(data, time, requests.status, spans, policy, agents.entries, paths.entries),
-            *(kept, memory, self._habits[stream], scratch, drops, hits),
+            *(kept, memory, self._habits[stream], scratch, drops, hits, whos),
         )
-        page_views, *others = np.bincount(drops, minlength=1).tolist()
+        hits = hits[:made]
+        hits["visitor"] = visitors_of(policy.key, whos[:made])
+        page_views, *others = np.bincount(drops, minlength=len(DROPS)).tolist()
         self.page_views += page_views
-        for reason, lines in (*zip(DROPS[1:], others, strict=False), *requests.dropped.items()):
+        for reason, lines in (*zip(DROPS[1:], others, strict=True), *requests.dropped.items()):
             self.drop(str(reason), lines)
         if not self.has_agents:
             agent = spans[drops == 0, batches.AGENT]
             self.has_agents = bool((agent[:, 0] < agent[:, 1]).any())
-        return hits[:made], drops
+        return hits, drops
 
     def retire(self, stream: int) -> None:
         self._habits.pop(stream, None)
@@ -93,9 +95,9 @@ class Cleaner:
 
     def visitors(self, data: Bytes, spans: np.ndarray) -> Ints:
         """The visitor of each request. Any thread may call this."""
-        visitors = np.empty(len(spans), np.int64)
-        identify(data, spans, self._policy, np.empty(SCRATCH, np.uint8), visitors)
-        return visitors
+        whos = np.empty((len(spans), 2), np.int64)
+        identify(data, spans, self._policy, np.empty(SCRATCH, np.uint8), whos)
+        return visitors_of(self._policy.key, whos)
 
     def visitor(self, client: str = "", agent: str = "", named: str = "", host: str = "") -> int:
         """The visitor with this address and agent, or with this cookie, header or user value."""

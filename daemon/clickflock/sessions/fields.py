@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from clickflock.batches import AGENT, CLIENT, FORWARDED, HOST, VISITOR
 from clickflock.compiled import Bytes, Int32s, Ints, inline, kernel
 from clickflock.compiled.ascii import COLON, SLASH, is_letter
@@ -48,7 +50,7 @@ def write_host(data: Bytes, spans: Int32s, i: int, out: Bytes) -> int:
 
 @inline
 def who(data: Bytes, spans: Int32s, i: int, agent: int, policy: Policy, scratch: Bytes) -> tuple[int, int]:
-    """The plain hash of the request's cookie or client, and its visitor. `agent` is the agent's hash."""
+    """Two plain hashes: of the request's cookie or client, and of what else tells its visitor apart."""
     start, stop = span(spans, i, VISITOR)
     if start < stop:
         agent = 0
@@ -59,13 +61,30 @@ def who(data: Bytes, spans: Int32s, i: int, agent: int, policy: Policy, scratch:
             start, stop = behind_proxies(data, start, stop, first, last, policy.networks)
     if policy.split_hosts:
         agent ^= hash_span(scratch, 0, write_host(data, spans, i, scratch))
-    name = hash_span(data, start, stop)
-    # In hexadecimal this begins with a or b, so that no spreadsheet takes it for a number.
-    return name, keyed(policy.key, name, agent) & (1 << 61) - 1 | -3 << 61
+    return hash_span(data, start, stop), agent
+
+
+@inline
+def visitor_of(key: Ints, name: int, rest: int) -> int:
+    """In hexadecimal it begins with a or b, so that no spreadsheet takes it for a number."""
+    return keyed(key, name, rest) & (1 << 61) - 1 | -3 << 61
 
 
 @kernel
-def identify(data: Bytes, spans: Int32s, policy: Policy, scratch: Bytes, visitors: Ints) -> None:
-    """The visitor of each request, whether or not it is a hit."""
+def identify(data: Bytes, spans: Int32s, policy: Policy, scratch: Bytes, whos: Ints) -> None:
+    """`who` for each request, whether or not it is a hit."""
+    for i in range(len(whos)):
+        whos[i, 0], whos[i, 1] = who(data, spans, i, hash_span(data, *span(spans, i, AGENT)), policy, scratch)
+
+
+def visitors_of(key: Ints, whos: Ints) -> Ints:
+    visitors = np.empty(len(whos), np.int64)
+    _key_all(key, whos.ravel(), visitors)
+    return visitors
+
+
+@kernel
+def _key_all(key: Ints, pairs: Ints, visitors: Ints) -> None:
+    """In a loop of its own, the keyed hash is worked out for several hits at once."""
     for i in range(len(visitors)):
-        visitors[i] = who(data, spans, i, hash_span(data, *span(spans, i, AGENT)), policy, scratch)[1]
+        visitors[i] = visitor_of(key, pairs[unsigned(2 * i)], pairs[unsigned(2 * i + 1)])

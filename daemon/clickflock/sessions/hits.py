@@ -6,13 +6,13 @@ import numpy as np
 
 from clickflock import batches as b
 from clickflock.book import enter
-from clickflock.compiled import Bytes, Int32s, Ints, Record, Records, inline, kernel, subroutine
+from clickflock.compiled import Bytes, Int32s, Ints, Records, inline, kernel, subroutine
 from clickflock.compiled.ascii import COLON, HYPHEN, SLASH, is_letter, lower_code
 from clickflock.compiled.hashing import hash_span
-from clickflock.compiled.memory import BLOCK, find, lowest_bit, matches, seek, unsigned
+from clickflock.compiled.memory import find, lowest_bit, matches, seek, unsigned
 from clickflock.compiled.tables import AHEAD, expect_key
 from clickflock.sessions import patterns as p
-from clickflock.sessions.fields import Policy, has, span, who, write_host
+from clickflock.sessions.fields import Policy, has, span, visitor_of, who, write_host
 from clickflock.sessions.folding import fold
 from clickflock.sessions.habits import Habits, is_monotonous, is_polled, note_asset
 from clickflock.sessions.routes import VIEWS, route
@@ -58,11 +58,8 @@ def _referrer(data: Bytes, start: int, stop: int, memory: Memory) -> int:
     slashes = matches(data, SLASH, start)
     slashes &= slashes - 1
     slashes &= slashes - 1
-    stop = (
-        min(start + lowest_bit(slashes), stop)
-        if slashes
-        else seek(data, SLASH, min(start + BLOCK, stop), stop)
-    )
+    end = start + lowest_bit(slashes)  # at the third slash, where the path begins
+    stop = min(end, stop) if slashes else seek(data, SLASH, min(end, stop), stop)
     origin = hash_span(data, start, stop)
     known = memory.origins[unsigned(origin & len(memory.origins) - 1)]
     if known[0] != origin:
@@ -74,7 +71,7 @@ def _referrer(data: Bytes, start: int, stop: int, memory: Memory) -> int:
 
 @inline
 def _page(
-    data: Bytes, spans: Int32s, i: int, path: Ints, hit: Record, policy: Policy, memory: Memory, out: Bytes
+    data: Bytes, spans: Int32s, i: int, path: Ints, whose: Ints, policy: Policy, memory: Memory, out: Bytes
 ) -> int:
     """The key of the request's page. `path` is its row of the cache, which remembers it if it can."""
     is_routed = has(spans, i, b.QUERY) and path[FLAGS] & (p.SCRIPT | p.LOGIN) == p.SCRIPT
@@ -85,7 +82,8 @@ def _page(
     size = fold(data, start, stop, out, size)
     if is_routed:
         start, stop = span(spans, i, b.QUERY)
-        size = route(data, start, stop, hit["visitor"], policy.key, memory.evidence, memory.totals, out, size)
+        visitor = visitor_of(policy.key, whose[0], whose[1])
+        size = route(data, start, stop, visitor, policy.key, memory.evidence, memory.totals, out, size)
     page = enter(memory.table, memory.text, memory.fill, out, 0, size)
     if not is_routed:
         path[MEMO] = page
@@ -114,8 +112,9 @@ def make_hits(
     scratch: Bytes,
     drops: Bytes,
     hits: Records,
+    whos: Ints,
 ) -> int:
-    """Finish the `drops` that `screen` began, write the hits, and return their number."""
+    """Finish the `drops` that `screen` began, write the hits and their `who`, and return their number."""
     count = 0
     for at, row in enumerate(kept):
         i = row[0] & _POSITIVE
@@ -129,19 +128,20 @@ def make_hits(
             continue
         method = lower_code(data, *span(spans, i, b.METHOD))
         drops[i] = reason(data, spans, i, method, status[i], path[FLAGS])
-        hit = hits[unsigned(count)]
+        hit, whose = hits[unsigned(count)], whos[unsigned(count)]
         hit["signs"] = signs_of(drops[i], method, status[i], path[FLAGS])
         if hit["signs"]:
-            name, hit["visitor"] = who(data, spans, i, agent[KEY], policy, scratch)
+            whose[0], whose[1] = who(data, spans, i, agent[KEY], policy, scratch)
             hit["time"], hit["page"], hit["referrer"] = time[i], 0, 0
         if drops[i] == KEPT:
             memory.totals[VIEWS] += 1
             recent = memory.recent[unsigned(memory.totals[VIEWS] & len(memory.recent) - 1)]
-            recent[0], recent[1] = name, agent[KEY]
-            page = hit["page"] = _page(data, spans, i, path, hit, policy, memory, scratch)
+            recent[0], recent[1] = whose[0], agent[KEY]
+            page = hit["page"] = _page(data, spans, i, path, whose, policy, memory, scratch)
             start, stop = span(spans, i, b.REFERRER)
             hit["referrer"] = _referrer(data, start, stop, memory)
-            if path[FLAGS] & p.ENDPOINT and start < stop and is_polled(habits, page, hit["visitor"], time[i]):
+            may_poll = path[FLAGS] & p.ENDPOINT and start < stop
+            if may_poll and is_polled(habits, page, visitor_of(policy.key, whose[0], whose[1]), time[i]):
                 drops[i], hit["signs"] = BACKGROUND, 0
             elif has(spans, i, b.AGENT) and is_monotonous(habits, agent[KEY], page):
                 hit["signs"] |= b.MONOTONY

@@ -39,8 +39,8 @@ class SessionTable:
         # The system backs these with memory only as they are used, so they never have to grow.
         slots = max(slots, self._limits.slots) + 2
         views = max(views, self._limits.views) + _UNFREED + _BATCH + 2
-        arrays = np.zeros(slots, s.SLOT), np.zeros(views, s.PAGE_VIEW), np.zeros(views, np.int32)
-        return s.Pools(new_table(), *arrays, np.zeros(slots, np.int64), np.zeros(s.COUNTERS, np.int64))
+        arrays = np.zeros(slots, s.SLOT), np.zeros(views, s.PAGE_VIEW), np.empty(views, np.int32)
+        return s.Pools(new_table(), *arrays, np.empty(slots, np.int64), np.zeros(s.COUNTERS, np.int64))
 
     def __len__(self) -> int:
         return int(self._pools.n[s.OPEN])
