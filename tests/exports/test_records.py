@@ -3,12 +3,14 @@ import json
 import os
 import threading
 
+import numpy as np
 import polars as pl
 import pytest
 
 from clickflock.batches import Sessions
 from clickflock.errors import UserError
 from clickflock.exports import export as export_module
+from clickflock.exports import parquet, tables
 from clickflock.exports.record import SessionRecord
 from tests.exports.traffic import expected, labelled, opened, read
 
@@ -60,6 +62,27 @@ def test_no_cell_can_be_a_formula_wherever_a_spreadsheet_splits(tmp_path):
             rows = list(csv.reader(file, delimiter=delimiter))
         assert len(rows) == 201
         assert not [cell for row in rows for cell in row if cell.lstrip().startswith(tuple("=+-@＝"))]
+
+
+@pytest.mark.parametrize("follow", [False, True])
+@pytest.mark.parametrize("most_codes", [2, 1000])
+def test_parquet_has_plain_strings_however_it_was_written(tmp_path, monkeypatch, follow, most_codes):
+    monkeypatch.setattr(export_module, "BATCH_VIEWS", 50)
+    monkeypatch.setattr(parquet, "PART_VIEWS", 100)
+    monkeypatch.setattr(tables, "_MOST_CODES", most_codes)
+    path = exported(tmp_path / "out.parquet", labelled(1), labelled(2), follow=follow)
+    records = pl.read_parquet(path)
+    assert records.schema["pages"] == records.schema["categories"] == pl.List(pl.String)
+    assert read(path) == expected(labelled(1), labelled(2))
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_bytes_that_are_not_utf8_are_replaced(tmp_path, name):
+    batch = labelled(1, 5)
+    data = np.frombuffer(bytearray(b"/a\xff/\xe6\x97/b\xfe/\xe6"), np.uint8)
+    keys = batch.sessions.book.add_spans(data, np.array([0, 3, 6, 9]), np.array([3, 6, 9, 11]))
+    batch.sessions.pages[:] = np.resize(keys, len(batch.sessions.pages))
+    assert read(exported(tmp_path / name, batch)) == expected(batch)
 
 
 def test_a_parquet_folder_can_be_read_whole_while_a_part_is_pending(tmp_path):

@@ -3,7 +3,7 @@
 import sys
 from typing import TYPE_CHECKING
 
-from clickflock.cli.options import Json, Sources, with_settings
+from clickflock.cli.options import Sources, with_settings
 from clickflock.cli.terminal import printable
 
 if TYPE_CHECKING:
@@ -13,9 +13,9 @@ _SHOWN = 300
 
 
 @with_settings("format", "from")
-def parse(sources: Sources, settings: "Settings", as_json: Json = True) -> None:
-    """Print one JSON object for each request, to see how a log is understood."""
-    from clickflock.cli.request_lines import request_lines
+def parse(sources: Sources, settings: "Settings") -> None:
+    """Show how each line of a log is understood, as JSON."""
+    from clickflock.exports.requests import request_lines
     from clickflock.runner.feed import new_cutter
     from clickflock.runner.requests import read_requests
 

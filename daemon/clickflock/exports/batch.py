@@ -1,13 +1,14 @@
 """Labelled sessions on their way out, cut loose from the models that labelled them."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import count, pairwise, starmap
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from clickflock.batches import Sessions, State, offsets_of
+from clickflock.batches import Sessions, State
 from clickflock.compiled import Int32s, Ints
 
 if TYPE_CHECKING:
@@ -45,23 +46,26 @@ class Batch:
 
     @classmethod
     def joined(cls, parts: Sequence["Batch"]) -> Self:
-        """One batch from some with the same models. Each keeps its own names of categories."""
-        firsts = offsets_of([len(part.names) for part in parts]).tolist()
+        """One batch from some with the same models. Their categories may differ."""
+        parts = [part for part in parts if part.views] or parts[:1]
+        codes: dict[str, int] = defaultdict(count().__next__)
+        recodings = [np.array([codes[name] for name in part.names], np.int32) for part in parts]
         return cls(
             Sessions.joined([part.sessions for part in parts]),
-            np.concatenate([part.categories + first for part, first in zip(parts, firsts, strict=False)]),
-            [name for part in parts for name in part.names],
+            np.concatenate([new.take(part.categories) for part, new in zip(parts, recodings, strict=True)]),
+            list(codes),
             {name: np.concatenate([part.clusters[name] for part in parts]) for name in parts[0].clusters},
         )
 
     def pieces(self, views: int) -> Iterator["Batch"]:
         """The same sessions, about this many page views at a time."""
-        offsets = self.sessions.offsets
-        cuts = np.searchsorted(offsets, range(0, self.views, views)).tolist()
-        for start, stop in pairwise(sorted({*cuts, len(self.sessions)})):
-            clusters = {name: ids[start:stop] for name, ids in self.clusters.items()}
-            categories = self.categories[offsets[start] : offsets[stop]]
-            yield Batch(self.sessions[start:stop], categories, self.names, clusters)
+        cuts = np.searchsorted(self.sessions.offsets, range(0, self.views, views)).tolist()
+        return starmap(self.between, pairwise(sorted({*cuts, len(self.sessions)})))
+
+    def between(self, start: int, stop: int) -> "Batch":
+        clusters = {name: ids[start:stop] for name, ids in self.clusters.items()}
+        categories = self.categories[self.sessions.offsets[start] : self.sessions.offsets[stop]]
+        return Batch(self.sessions[start:stop], categories, self.names, clusters)
 
     def state(self) -> State:
         return {

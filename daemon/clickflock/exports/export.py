@@ -15,8 +15,8 @@ from clickflock.exports.sink import Sink
 if TYPE_CHECKING:
     from clickflock.models.published import Labelled
 
-BATCH_VIEWS = 1 << 17
-"""Page views that are converted at once. Fewer would pay more for each call into Polars."""
+BATCH_VIEWS = 1 << 15
+"""Page views that are converted at once. Fewer would pay more for calls, and more would leave the cache."""
 BACKLOG_VIEWS = 1 << 19
 """Page views that may wait before the pipeline has to."""
 

@@ -3,27 +3,18 @@
 import hashlib
 import os
 import threading
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
 from clickflock.batches import State
 from clickflock.exports.batch import Batch
+from clickflock.exports.forms import TextFormat
 from clickflock.exports.sink import FILE_MODE, FOLDER_MODE, Sink, set_aside
 from clickflock.storage.folder import explained, locked, make_folder, sync_folder
 
 _SAMPLE = 4096
 """Bytes at each end of what a snapshot covers, by which the file is known again."""
-
-
-@dataclass(frozen=True, slots=True)
-class TextFormat:
-    lines: Callable[[Batch], memoryview]
-    opening: bytes
-    """What every export in this format begins with."""
-    header: bytes = b""
 
 
 class LineFile(Sink):

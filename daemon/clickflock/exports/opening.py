@@ -7,11 +7,16 @@ from pathlib import Path
 from clickflock.batches import State
 from clickflock.errors import UserError
 from clickflock.exports.export import Export
+from clickflock.exports.forms import JSON_LINES, csv_format
+from clickflock.exports.lines import LineFile, LineStream
 from clickflock.exports.sink import Sink
 from clickflock.settings import Settings
 from clickflock.storage.folder import explained
 
-_SUFFIXES = (".jsonl", ".ndjson", ".csv", ".parquet")
+_CHOICES = (
+    "--sessions-out takes a local path that ends in .jsonl, .csv or .parquet,"
+    " kafka://HOST:PORT/TOPIC, or - for standard output"
+)
 
 
 def open_export(settings: Settings, follow: bool, state: State | None, resumable: bool = True) -> Export:
@@ -27,35 +32,25 @@ def open_export(settings: Settings, follow: bool, state: State | None, resumable
 
 
 def _open_sink(settings: Settings, follow: bool, position: State, replace: bool) -> Sink:
-    # These load Polars, which a process without an export is spared.
-    from clickflock.exports import tables
-    from clickflock.exports.lines import LineFile, LineStream, TextFormat
-    from clickflock.exports.parquet import Parquet
-    from clickflock.exports.topic import Topic
-
     target, models = settings.export.sessions, settings.models.enabled
     assert target is not None
-    form = TextFormat(tables.json_lines, tables.JSON_OPENING)
     if target.startswith("kafka://"):
+        from clickflock.exports.topic import Topic
+
         return Topic(target, settings.kafka)
     if target == "-":
-        return LineStream(os.fdopen(os.dup(sys.stdout.fileno()), "wb"), "standard output", form)
+        return LineStream(os.fdopen(os.dup(sys.stdout.fileno()), "wb"), "standard output", JSON_LINES)
+    if "://" in target:
+        raise UserError(_CHOICES)
     suffix, path = Path(target).suffix.lower(), Path(target).expanduser()
-    if suffix == ".csv":
-        form = TextFormat(tables.csv_lines, tables.CSV_OPENING, tables.csv_header(models))
-    if (
-        "://" not in target
-        and suffix != ".parquet"
-        and path.exists()
-        and not (path.is_file() or path.is_dir())
-    ):
-        with explained(f"write to {path}"):
-            return LineStream(path.open("wb"), target, form)
-    if "://" in target or suffix not in _SUFFIXES:
-        raise UserError(
-            "--sessions-out takes a local path that ends in .jsonl, .csv or .parquet,"
-            " kafka://HOST:PORT/TOPIC, or - for standard output"
-        )
     if suffix == ".parquet":
+        from clickflock.exports.parquet import Parquet
+
         return Parquet(path.resolve(), models, position, folder=follow, replace=replace)
+    form = csv_format(models) if suffix == ".csv" else JSON_LINES
+    with explained(f"write to {path}"):
+        if path.exists() and not (path.is_file() or path.is_dir()):
+            return LineStream(path.open("wb"), target, form)
+    if suffix not in (".jsonl", ".ndjson", ".csv"):
+        raise UserError(_CHOICES)
     return LineFile(path.resolve(), form, position, replace)

@@ -20,7 +20,7 @@ from clickflock.batches import State
 from clickflock.errors import UserError
 from clickflock.exports.batch import Batch
 from clickflock.exports.sink import FILE_MODE, FOLDER_MODE, Sink, set_aside
-from clickflock.exports.tables import table
+from clickflock.exports.tables import concatenated, table, write_parquet
 from clickflock.storage.folder import explained, locked, make_folder, sync_folder
 
 PART_VIEWS = 1 << 20
@@ -37,11 +37,11 @@ class Parquet(Sink):
         self, path: Path, models: Sequence[str], position: State, folder: bool, replace: bool
     ) -> None:
         self.position = position if "token" in position else {"token": secrets.token_hex(4), "rows": 0}
-        self._path, self._models, self._token = path, models, self.position["token"]
+        self._path, self._token = path, self.position["token"]
         self._staging = path.with_name(f".{path.name}.parts")
         self._is_folder = folder or path.is_dir()
         self._written: int = self.position["rows"]
-        self._held: list[pl.DataFrame] = []
+        self._held = [Batch.empty(models)]
         self._holding = threading.Lock()
         self._staged: deque[tuple[Path, int]] = deque()
         """The parts that wait for a snapshot, each with the number of the row after its last."""
@@ -56,12 +56,11 @@ class Parquet(Sink):
                 self._become_folder()
 
     def append(self, batch: Batch) -> None:
-        rows = table(batch)
         with self._holding:
-            if sum(held["page_views"].sum() for held in self._held) >= PART_VIEWS:
+            if sum(held.views for held in self._held) >= PART_VIEWS:
                 self._write_part(self.position["rows"])
-            self._held.append(rows)
-            self.position = {**self.position, "rows": self.position["rows"] + len(rows)}
+            self._held.append(batch)
+            self.position = {**self.position, "rows": self.position["rows"] + len(batch.sessions)}
 
     def sync(self, position: State) -> None:
         with self._holding:
@@ -84,12 +83,12 @@ class Parquet(Sink):
     def _write_part(self, stop: int) -> None:
         """Write the held rows before `stop`."""
         if stop > self._written:
-            rows, count = pl.concat(self._held), stop - self._written
+            held, count = Batch.joined(self._held), stop - self._written
             part = self._part(self._written)
             with self._explained():
-                self._write(rows[:count].lazy(), part, stop)
+                self._write(table(held.between(0, count)), part, stop)
             self._staged.append((part, stop))
-            self._held, self._written = [rows[count:]], stop
+            self._held, self._written = [held.between(count, len(held.sessions))], stop
 
     def _show(self, rows: int) -> None:
         while self._is_folder and self._staged and self._staged[0][1] <= rows:
@@ -128,8 +127,7 @@ class Parquet(Sink):
     def _join(self) -> None:
         earlier, _ = self._earlier_rows()
         parts = [part for _, part in self._parts(self._staging)]
-        held = (rows.lazy() for rows in self._held or [table(Batch.empty(self._models))])
-        rows = pl.concat([*earlier, *map(_scan, parts), *held], how="vertical_relaxed")
+        rows = concatenated([*earlier, *map(_scan, parts), table(Batch.joined(self._held))])
         self._write(rows, self._path, self.position["rows"])
         for part in parts:  # in order, as `_earlier_rows` takes all before the first that is left
             part.unlink()
@@ -144,11 +142,11 @@ class Parquet(Sink):
 
     def _write(self, rows: pl.LazyFrame, path: Path, stop: int) -> None:
         """Create or replace a file, atomically and durably."""
-        unfinished = self._staging / "unfinished"
+        unfinished, is_final = self._staging / "unfinished", self._is_folder or path == self._path
         try:
             unfinished.touch(FILE_MODE)
             with unfinished.open("wb") as file:
-                rows.sink_parquet(file, metadata={_TOKEN: self._token, _STOP: str(stop)})
+                write_parquet(rows, file, {_TOKEN: self._token, _STOP: str(stop)}, compress=is_final)
                 file.flush()
                 os.fsync(file.fileno())
             unfinished.replace(path)

@@ -1,8 +1,12 @@
-"""A batch as a table of `SessionRecord`s, and that table as JSON Lines or CSV."""
+"""A batch as a table of `SessionRecord`s, and such tables as Parquet.
+
+Polars gives the strings in a list no dictionary in Parquet, which doubles the time and the size. So pages
+and categories reach it as codes, and the file is marked as holding plain strings, which it does.
+"""
 
 import io
-import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import Any, BinaryIO
 
 import numpy as np
 import polars as pl
@@ -11,92 +15,84 @@ from clickflock.batches import CLOSINGS, ROBOTS
 from clickflock.book import Book
 from clickflock.compiled import Ints
 from clickflock.compiled.tables import table_of, values_of
+from clickflock.exports import texts
 from clickflock.exports.batch import Batch
 
-_TIMES_AS_TEXT = pl.col("start", "end").dt.replace_time_zone(None).dt.to_string("%Y-%m-%dT%H:%M:%S%.3fZ")
+_LISTS = pl.col("pages", "categories")
+_PLAIN = _LISTS.cast(pl.List(pl.String))
+_SCHEMA = "ARROW:schema"
+_MOST_CODES = 250_000
+"""Different pages that a joined table may give codes to, since it holds them all in memory."""
 
-JSON_OPENING = b'{"id":"'
-CSV_OPENING = b"id,visitor,start,end,page_views,"
 
-
-def table(batch: Batch, spell: Callable[[str], str] = str) -> pl.DataFrame:
-    """One row for each session. `spell` rewrites each distinct page and category."""
-    rows, lengths = batch.sessions.rows, batch.sessions.lengths
+def table(batch: Batch) -> pl.LazyFrame:
+    """One row for each session."""
+    sessions, rows = batch.sessions, batch.sessions.rows
     numbers = pl.DataFrame({name: rows[name] for name in ("start", "end", "tag", "errors")})
-    visitor, tag = pl.lit(_hexadecimal(rows["visitor"])), pl.col("tag")
+    visitor = pl.lit(pl.Series(texts.hexadecimal(rows["visitor"]).data.view("S16")).cast(pl.String))
+    tag = pl.when(pl.col("tag") != 0).then("tag")
     clusters = [
         pl.when(pl.lit(ids >= 0)).then(pl.lit(ids)).alias(name) for name, ids in batch.clusters.items()
     ]
-    pages, categories = _paths(batch, spell)
+    pages, categories = _paths(batch)
+    hosts, places = _texts(rows["referrer"], sessions.book)
     return numbers.select(
-        id=pl.concat_str(visitor, "start", pl.when(tag != 0).then(tag), separator="-", ignore_nulls=True),
+        id=pl.concat_str(visitor, "start", tag, separator="-", ignore_nulls=True),
         visitor=visitor,
         start=_time("start"),
         end=_time("end"),
-        page_views=lengths,
+        page_views=sessions.lengths,
         pages=pages,
         categories=categories,
         clusters=pl.struct(clusters),
         errors=pl.col("errors").cast(pl.Int64),
         robot=pl.Series(ROBOTS, dtype=pl.String).gather(rows["robot"]),
-        referrer=_texts(rows["referrer"], batch.sessions.book),
+        referrer=hosts.gather(places),
         closed_by=pl.Series(CLOSINGS).gather(rows["closing"]),
-    )
+    ).lazy()
 
 
-def json_lines(batch: Batch) -> memoryview:
-    text = io.BytesIO()
-    table(batch).with_columns(_TIMES_AS_TEXT).write_ndjson(text)
-    return text.getbuffer()
+def concatenated(tables: Sequence[pl.LazyFrame]) -> pl.LazyFrame:
+    """A model that some of the tables lack has nulls there."""
+    if len(tables) == 1:
+        return tables[0]
+    rows = pl.concat([rows.with_columns(_PLAIN) for rows in tables], how="vertical_relaxed")
+    pages = rows.select(pl.col("pages").explode().approx_n_unique()).collect(engine="streaming").item()
+    return rows.with_columns(_LISTS.cast(pl.List(_codes()))) if pages <= _MOST_CODES else rows
 
 
-def csv_header(models: Sequence[str]) -> bytes:
-    return _cells(Batch.empty(models)).write_csv().encode()
+def write_parquet(rows: pl.LazyFrame, file: BinaryIO, metadata: dict[str, str], compress: bool) -> None:
+    pl.DataFrame(schema=rows.with_columns(_PLAIN).collect_schema()).write_parquet(plain := io.BytesIO())
+    schema = pl.read_parquet_metadata(io.BytesIO(plain.getvalue()))[_SCHEMA]
+    packing: dict[str, Any] = {"compression_level": 1} if compress else {"compression": "uncompressed"}
+    rows.sink_parquet(file, metadata={**metadata, _SCHEMA: schema}, **packing)
 
 
-def csv_lines(batch: Batch) -> memoryview:
-    text = io.BytesIO()
-    _cells(batch).write_csv(text, include_header=False)
-    return text.getbuffer()
+def _codes() -> pl.Categorical:
+    """With a dictionary of its own. The shared one would only ever grow."""
+    return pl.Categorical(pl.Categories.random())
 
 
-def _cells(batch: Batch) -> pl.DataFrame:
-    """A flat table in which no cell can be taken for a formula, even by a program that splits at `;`."""
-    flat = table(batch, lambda text: json.dumps(text).replace(";", r"\u003b")).unnest(
-        "clusters", separator="."
-    )
-    host = pl.col("referrer").str.replace_all(r"[;\p{Cc}]", "\ufffd")
-    return flat.with_columns(
-        _TIMES_AS_TEXT,
-        *(pl.format("[{}]", pl.col(name).list.join(",")).alias(name) for name in ("pages", "categories")),
-        referrer=host.str.replace(r"^[^\p{L}\p{N}]", "'$0"),
-    )
-
-
-def _paths(batch: Batch, spell: Callable[[str], str]) -> tuple[pl.Series, pl.Series]:
+def _paths(batch: Batch) -> tuple[pl.Series, pl.Series]:
     """Each session's list of pages, and of categories."""
     sessions = batch.sessions
+    pages, places = _texts(sessions.pages, sessions.book)
     views = pl.DataFrame(
         {
             "session": pl.Series(np.repeat(np.arange(len(sessions), dtype=np.uint32), sessions.lengths)),
-            "pages": _texts(sessions.pages, sessions.book, spell),
-            "categories": pl.Series(map(spell, batch.names), dtype=pl.String).gather(batch.categories),
+            "pages": pages.cast(_codes()).gather(places),
+            "categories": pl.Series(batch.names, dtype=_codes()).gather(batch.categories),
         }
     )
     lists = views.set_sorted("session").group_by("session", maintain_order=True).agg(pl.all())
     return lists["pages"], lists["categories"]
 
 
-def _texts(keys: Ints, book: Book, spell: Callable[[str], str] = str) -> pl.Series:
-    """The text of each key, and null for key 0."""
+def _texts(keys: Ints, book: Book) -> tuple[pl.Series, Ints]:
+    """The different texts, and each key's place among them. Key 0 has null."""
     distinct = pl.Series(keys).unique().to_numpy(writable=True)
     places = values_of(table_of(distinct, np.arange(len(distinct))), keys, len(distinct))
-    return pl.Series([*map(spell, book.texts(distinct)), None], dtype=pl.String).gather(places)
-
-
-def _hexadecimal(numbers: Ints) -> pl.Series:
-    digits = numbers.astype(">i8").tobytes().hex().encode()
-    return pl.Series(np.frombuffer(digits, "S16")).cast(pl.String)
+    return pl.Series([*book.texts(distinct), None], dtype=pl.String), places
 
 
 def _time(column: str) -> pl.Expr:

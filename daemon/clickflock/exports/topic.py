@@ -1,8 +1,8 @@
 """Sessions as records of a Kafka topic, keyed by their ids."""
 
 from clickflock.exports.batch import Batch
+from clickflock.exports.forms import JSON_LINES
 from clickflock.exports.sink import Sink
-from clickflock.exports.tables import JSON_OPENING, json_lines
 from clickflock.settings.sources import KafkaSettings
 from clickflock.sources.kafka.client import Address, Cluster, KafkaFault, Producer
 
@@ -19,9 +19,9 @@ class Topic(Sink):
 
     def append(self, batch: Batch) -> None:
         self._producer = self._producer or self._cluster.producer()
-        start = len(JSON_OPENING)
+        start = len(JSON_LINES.opening)
         try:
-            for line in json_lines(batch).tobytes().splitlines():
+            for line in JSON_LINES.lines(batch).tobytes().splitlines():
                 self._producer.send(self._address.topic, line, key=line[start : line.index(b'"', start)])
             self._producer.flush(self._timeout)
         except KafkaFault:
