@@ -101,7 +101,7 @@ class Replay:
             assert code == 0
             return []
         stored = Snapshots(StateSettings(url=str(self._url), storage=self._minio.options), write=False)
-        return ["kills", *["in flight"] * caught, *["with a snapshot to resume"] * bool(stored.newest())]
+        return ["kills", *["in flight"] * caught, *["with a snapshot to resume"] * bool(stored.listing())]
 
     def _new_files(self):
         return self._temporary_files() - self._left_over

@@ -25,10 +25,10 @@ def replay(state, visits):
 
 def test_every_stage_takes_up_all_of_its_stored_state(state):
     snapshots = Snapshots(StateSettings(url=str(state)), write=False)
-    before, number = snapshots.load(), snapshots.loaded
+    before, number = snapshots.load(), max(snapshots.listing())
     replay(state, STORED_VISITS)
     after = snapshots.load()
-    assert snapshots.loaded > number
+    assert max(snapshots.listing()) > number
     changed = [path for part in ("cutter", "modeller") for path in differences(before[part], after[part])]
     assert [path for path in changed if not path.endswith("/entries")] == []  # a book's have no order
 

@@ -33,7 +33,7 @@ def values(snapshots):
 def test_a_new_state_is_empty_however_often_it_was_opened(place):
     saved(place)
     assert saved(place).load() is None
-    assert saved(place).newest() is None
+    assert not saved(place).listing()
 
 
 def test_the_newest_snapshot_is_loaded(place):
@@ -41,7 +41,6 @@ def test_the_newest_snapshot_is_loaded(place):
     for seed in range(2):
         writer.save(sample_state(seed), {})
         assert differences(reader.load(), sample_state(seed)) == []
-        assert reader.loaded == reader.newest()
 
 
 def test_only_the_newest_few_are_kept(place):
@@ -62,7 +61,7 @@ def test_states_under_prefixes_are_apart(place):
 @pytest.mark.parametrize("remains", [b"", SOUND[:20], SOUND[:-1], bytes(len(SOUND))], ids=len)
 def test_a_damaged_snapshot_gives_way_loudly_to_the_one_before(place, remains):
     reader = saved(place, 1, 2)
-    overwrite(reader, reader.listing()[reader.newest()], remains)
+    overwrite(reader, reader.listing()[max(reader.listing())], remains)
     with capture_logs() as logs:
         assert reader.load() == {"value": 1}
     assert [log["log_level"] for log in logs] == ["error", "warning"]

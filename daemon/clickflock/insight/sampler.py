@@ -15,14 +15,15 @@ from clickflock.book import Book
 from clickflock.compiled import Floats, Ints, Records, kernel
 from clickflock.insight.goals import Goals
 from clickflock.insight.sample import MARK, Sample
+from clickflock.models.aging import Aging
 from clickflock.settings import Settings
 
 KEPT, KEPT_PER_GOAL, KEPT_VIEWS = 12_000, 1_000, 200_000
 """What a thinning leaves. The next comes when the sessions or their views have doubled."""
 LONGEST = 100
 """Page views kept of a session. Its length and goals are those of the whole."""
-_SHORTEST_HALF_LIFE, _UNTIMED_HALF_LIFE = 2_000, 250_000
-"""Sessions: however far the clock jumps, and when there is none."""
+_UNTIMED_HALF_LIFE = 250_000
+"""Sessions, when there is no clock."""
 _MAX_PARTS = 256
 
 
@@ -45,10 +46,11 @@ class Sampler:
     """One thread calls `add`; any thread may read `sample`."""
 
     def __init__(self, settings: Settings) -> None:
-        self._goals, self._half_life = Goals(settings.goals.paths), settings.models.half_life * 1000
+        self._goals = Goals(settings.goals.paths)
+        self._aging = Aging(settings.models.half_life, _UNTIMED_HALF_LIFE)
         self._random = np.random.Generator(np.random.PCG64(settings.models.seed))
         self._goal_bars = [0.0] * len(self._goals.paths)
-        self._now, self._time, self._seen = 0.0, 0, 0
+        self._now, self._seen = 0.0, 0
         self._hold(Sample(self._goals.paths), Book())
 
     def _hold(self, sample: Sample, book: Book) -> None:
@@ -58,7 +60,7 @@ class Sampler:
 
     def add(self, sessions: Sessions) -> None:
         """Take a batch of closed sessions, in closing order."""
-        self._pass_time(sessions)
+        self._now += math.log(2) * self._aging.half_lives(sessions)
         count, bars = len(sessions), np.array([*self._goal_bars, self.sample.bar])
         luck, goals = self._random.standard_exponential(count), self._goals.reached(sessions)
         marks = np.empty(count, MARK)
@@ -67,12 +69,6 @@ class Sampler:
             marks = join_records([marks[:admitted]])
             self._append(_taken(sessions, marks["ordinal"] - self._seen, self._book), marks)
         self._seen += count
-
-    def _pass_time(self, sessions: Sessions) -> None:
-        count, time = len(sessions), int(sessions.rows["end"][len(sessions) // 2])
-        timed = min(max(time - self._time, 0) / self._half_life, count / _SHORTEST_HALF_LIFE)
-        self._now += math.log(2) * (timed if time else count / _UNTIMED_HALF_LIFE)
-        self._time = time
 
     def _append(self, sessions: Sessions, marks: Records) -> None:
         old = self.sample
@@ -105,7 +101,7 @@ class Sampler:
         return {
             "sample": self.sample.state(),
             "goal_bars": list(self._goal_bars),
-            "progress": [self._now, self._time, self._seen],
+            "progress": [self._now, self._aging.time, self._seen],
             "random": str(self._random.bit_generator.state["state"]["state"]),
         }
 
@@ -114,7 +110,7 @@ class Sampler:
         bars = dict(zip(stored.goals, state["goal_bars"], strict=True))
         self._goal_bars = [bars.get(goal, 0.0) for goal in self._goals.paths]
         self._hold(stored.with_goals(self._goals.paths), stored.sessions.book)
-        self._now, self._time, self._seen = state["progress"]
+        self._now, self._aging.time, self._seen = state["progress"]
         random = dict(self._random.bit_generator.state)
         random["state"]["state"] = int(state["random"])
         self._random.bit_generator.state = random

@@ -43,9 +43,7 @@ class Snapshots:
         assert settings.url is not None
         url = f"{settings.url.rstrip('/')}/{prefix}" if prefix else settings.url
         self.store = open_store(url, settings.storage)
-        self.loaded: int | None = None
-        """The number of the snapshot that `load` last returned."""
-        self.damaged: set[int] = set()
+        self._damaged: set[int] = set()
         """The snapshots that `load` had to pass over."""
         self._keep, self._is_part = settings.keep, bool(prefix)
         self._writer = secrets.token_hex(8) if write else None
@@ -61,10 +59,6 @@ class Snapshots:
     def listing(self) -> dict[int, Entry]:
         """The stored snapshots by number, newest first."""
         return {number: entry for number, entry in self._objects().items() if not self._is_claim(entry)}
-
-    def newest(self) -> int | None:
-        """The number of the newest snapshot, for the price of one listing."""
-        return max(self.listing(), default=None)
 
     def manifest(self, entry: Entry) -> Manifest:
         """Raises Damaged, or FileNotFoundError if the snapshot was pruned."""
@@ -86,12 +80,11 @@ class Snapshots:
                 if self.listing() != listing:
                     return self.load()
             except Damaged as damage:
-                self.damaged.add(number)
+                self._damaged.add(number)
                 log.error("snapshot is damaged", snapshot=f"{self.store.url}/{entry.name}", cause=str(damage))
             else:
                 if number != max(listing):
                     log.warning("falling back to an older snapshot", number=number)
-                self.loaded = number
                 return state
         if listing:
             raise UserError(
@@ -187,7 +180,7 @@ class Snapshots:
 
     def _prune(self, objects: dict[int, Entry]) -> None:
         """Keep the newest sound snapshots. The new one is stored, so a failure here is only reported."""
-        sound = [n for n, entry in objects.items() if entry.size > len(_CLAIM) and n not in self.damaged]
+        sound = [n for n, entry in objects.items() if entry.size > len(_CLAIM) and n not in self._damaged]
         oldest = min(sound[: self._keep], default=0)
         try:
             for number, entry in objects.items():
