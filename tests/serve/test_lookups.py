@@ -75,9 +75,16 @@ def test_a_bad_body_is_refused_without_being_repeated(daemon, body):
     assert "private" not in answer.text
 
 
+def test_json_that_is_sent_as_a_form_is_told_the_header_that_it_lacks(daemon):
+    form = {"Content-Type": "application/x-www-form-urlencoded"}
+    answer = daemon.http.post("/v1/classify", content='{"pages": ["/"]}', headers=form)
+    assert (answer.status_code, "Content-Type: application/json" in answer.text) == (422, True)
+
+
 @pytest.mark.parametrize("id", ["x", "0" * 16 + "-1", "f" * 16 + "-" + "9" * 40])
-def test_an_unknown_id_is_not_found(daemon, id):
-    assert daemon.http.get(f"/v1/sessions/{id}").status_code == 404
+@pytest.mark.parametrize("tail", ["", "/trace"])
+def test_an_unknown_id_is_not_found(daemon, id, tail):
+    assert daemon.http.get(f"/v1/sessions/{id}{tail}").status_code == 404
 
 
 def test_a_look_up_is_guarded_like_any_route(daemon):

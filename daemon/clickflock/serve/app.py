@@ -48,8 +48,10 @@ def make_app(service: Service) -> FastAPI:
         return JSONResponse(body, 200 if is_ready else 503)
 
     @app.exception_handler(RequestValidationError)
-    async def invalid(_request: Request, error: RequestValidationError) -> JSONResponse:
+    async def invalid(request: Request, error: RequestValidationError) -> JSONResponse:
         """Like FastAPI's own answer, but without the input, which may be an address or a cookie."""
+        if isinstance(error.body, bytes) and "json" not in request.headers.get("content-type", ""):
+            return JSONResponse({"detail": "send JSON, with `Content-Type: application/json`"}, 422)
         faults = [{key: fault[key] for key in ("loc", "msg", "type")} for fault in error.errors()[:10]]
         return JSONResponse({"detail": faults}, 422)
 

@@ -20,6 +20,10 @@ _ANSWERS: dict[int | str, dict[str, Any]] = {
     404: {"description": "There is no such session."},
     503: {"description": "The log is still being read; see Retry-After."},
 }
+_UNSEEN = (
+    "no such session; a visitor is known once a page view of theirs is in the log, by client and user_agent"
+    " exactly as logged, or by visitor if visitor.cookie, visitor.header or visitor.field is set"
+)
 _FIELDS = tuple(Who.model_fields)
 _unescaped = lru_cache(maxsize=1024)(unquote_plus)
 """Agents repeat, and are full of escapes."""
@@ -38,12 +42,18 @@ def _timestamp(milliseconds: int) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(milliseconds // 1000))
 
 
+async def session_with(id: str, service: Service) -> Found:
+    if parts := _ID.fullmatch(id):
+        visitor = int.from_bytes(bytes.fromhex(parts[1]), signed=True)
+        if found := await service.look_up(visitor, int(parts[2])):
+            return found
+    raise HTTPException(404, "no such session")
+
+
 def router(service: Service) -> APIRouter:
     routes = APIRouter(prefix="/v1", tags=["sessions"])
 
-    def answer(found: Found | None) -> Response:
-        if found is None:
-            raise HTTPException(404, "no such session")
+    def answer(found: Found) -> Response:
         session = found.session
         visitor, start, end, tag, _, _, _, robot, _ = session.rows.item(0)
         about = {
@@ -60,8 +70,9 @@ def router(service: Service) -> APIRouter:
     async def current(client: str, agent: str, named: str, host: str) -> Response:
         if not (client or named):
             raise HTTPException(422, "give client and user_agent, or visitor")
-        visitor = service.cleaner.visitor(client, agent, named, host)
-        return answer(await service.look_up(visitor))
+        if found := await service.look_up(service.cleaner.visitor(client, agent, named, host)):
+            return answer(found)
+        raise HTTPException(404, _UNSEEN)
 
     @routes.get("/session", responses=_ANSWERS, openapi_extra={"parameters": _QUERY})
     async def current_session(request: Request) -> Response:
@@ -78,10 +89,7 @@ def router(service: Service) -> APIRouter:
     @routes.get("/sessions/{id}", responses=_ANSWERS)
     async def session_by_id(id: str) -> Response:
         """An open or recently closed session."""
-        if not (parts := _ID.fullmatch(id)):
-            return answer(None)
-        visitor = int.from_bytes(bytes.fromhex(parts[1]), signed=True)
-        return answer(await service.look_up(visitor, int(parts[2])))
+        return answer(await session_with(id, service))
 
     @routes.post("/classify", responses={200: {"model": Classified | ClassifiedBatch}})
     def classify(body: Classify) -> Response:

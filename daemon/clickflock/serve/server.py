@@ -1,5 +1,6 @@
 """Runs the application on a thread of its own."""
 
+import asyncio
 import socket
 import threading
 from collections.abc import Iterator
@@ -24,15 +25,28 @@ def bind(settings: Settings) -> socket.socket:
         listener.bind((host, port))
     except OSError as error:
         listener.close()
-        raise UserError(
-            f"cannot listen on {settings.serve.listen}: {error.strerror}; pass another --listen"
-        ) from error
+        raise _refusal(settings.serve.listen, error) from error
     return listener
+
+
+def _refusal(address: str, error: OSError) -> UserError:
+    return UserError(f"cannot listen on {address}: {error.strerror}; pass another --listen")
 
 
 def url_of(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+class _Server(uvicorn.Server):
+    """Sleeps until `stop` is set. uvicorn's own loop wakes ten times a second, to renew the Date header."""
+
+    def __init__(self, config: uvicorn.Config) -> None:
+        super().__init__(config)
+        self.stop = threading.Event()
+
+    async def main_loop(self) -> None:
+        await asyncio.to_thread(self.stop.wait)
 
 
 @contextmanager
@@ -48,12 +62,15 @@ def serving(app: ASGIApp, listener: socket.socket) -> Iterator[None]:
         server_header=False,
         timeout_graceful_shutdown=2,
     )
-    server = uvicorn.Server(config)
-    listener.listen(config.backlog)
+    server = _Server(config)
+    try:
+        listener.listen(config.backlog)
+    except OSError as error:  # another process bound it too while this one was starting, and listened first
+        raise _refusal(url_of(listener), error) from error
     thread = threading.Thread(target=server.run, args=([listener],), name="http", daemon=True)
     thread.start()
     try:
         yield
     finally:
-        server.should_exit = True
+        server.stop.set()
         thread.join()
