@@ -108,3 +108,9 @@ def test_importing_the_package_does_not_import_numpy():
     subprocess.run(
         [sys.executable, "-c", "import clickflock, sys; assert 'numpy' not in sys.modules"], check=True
     )
+
+
+@pytest.mark.parametrize("settings", [{"models.max_clusters": 2}, {"models": {"max_clusters": 2}}])
+def test_settings_of_the_models_apply_beside_the_parameters(settings):
+    kinds = SessionClusters("fuzzy", random_state=None, settings=settings).fit(visits(600)[0])
+    assert len(kinds.cluster_ids_) == 2

@@ -1,6 +1,7 @@
 """The daemon's models for notebooks, in scikit-learn's manner."""
 
 import os
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from itertools import chain, count
@@ -14,6 +15,7 @@ from clickflock.compiled import Floats, Ints
 from clickflock.errors import UserError
 from clickflock.models.learner import Learner
 from clickflock.models.published import PublishedModel
+from clickflock.runner.compilation import announce_compilation
 from clickflock.runner.stored import open_stored
 from clickflock.sessions.cleaner import Cleaner
 from clickflock.settings.loading import load_settings
@@ -23,6 +25,8 @@ Visits = Iterable[Collection[Hashable]]
 """Sessions, each of them its pages in order. A page is a path, a URL, or any token."""
 
 _PARAMETERS = ("model", "n_clusters", "random_state", "urls", "settings")
+
+announce_compilation(lambda message: print("clickflock:", message, file=sys.stderr))
 
 
 class _Listed(NamedTuple):
@@ -164,8 +168,12 @@ class SessionClusters:
         urls = self.urls
         if urls is None:
             urls = all(page.startswith(("/", "http://", "https://")) for page in listed.pages)
-        own = {"enabled": [self.model], "clusters": self.n_clusters, "seed": self.random_state}
-        settings = load_settings(None, (), {**(self.settings or {}), "models": own})
+        own = {
+            "models.enabled": [self.model],
+            "models.clusters": self.n_clusters,
+            "models.seed": self.random_state,
+        }
+        settings = load_settings(None, (), {**(self.settings or {}), **own})
         self._learner, self._seen = Learner(settings, literal=not urls), 0
         self._page_of = Cleaner(settings, bytes(16)).page_of if urls else str
 

@@ -4,13 +4,15 @@ import os
 import pty
 import subprocess
 import sys
+import threading
+from contextlib import suppress
 
 import pytest
 
 from clickflock.demo.traffic import Traffic
 from tests.support.daemon import as_json, clickflock
 from tests.support.logs import START, address, line
-from tests.support.needs import CLICKFLOCK
+from tests.support.needs import CLICKFLOCK, eventually
 
 KEY = {"CLICKFLOCK_VISITOR_KEY": "key"}
 
@@ -64,6 +66,12 @@ def test_score_uses_the_stored_models_and_settings_and_changes_nothing(log, tmp_
     assert scored["models"]["fuzzy"]["xie_beni"] > 0
     assert "bits_per_step" in clickflock("score", log, "--state", tmp_path).stdout
     assert before == {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+
+def test_commands_that_read_a_state_find_the_one_that_run_keeps_by_default(log, tmp_path):
+    clickflock("replay", log, "--state", "clickflock-state", cwd=tmp_path)
+    assert "search" in clickflock("report", "-o", "-", cwd=tmp_path).stdout
+    assert as_json("score", log, cwd=tmp_path)["sessions"]
 
 
 def test_sequences_come_out_in_input_order(tmp_path):
@@ -142,11 +150,17 @@ def test_long_work_shows_progress_on_a_terminal(log):
     terminal, device = pty.openpty()
     command = [*CLICKFLOCK, "replay", "-", "--json"]
     options = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "env": os.environ | {"TERM": "xterm"}}
+    shown = bytearray()
+
+    def watch():
+        """Until the command exits, since it would block on a terminal that nobody reads."""
+        with os.fdopen(terminal, "rb", buffering=0) as screen, suppress(OSError):
+            while more := screen.read(4096):
+                shown.extend(more)
+
+    threading.Thread(target=watch, daemon=True).start()
     with subprocess.Popen(command, stderr=device, **options) as process:
+        os.close(device)
         process.stdin.write(log.read_bytes())
-        shown = b""
-        while b"Reading" not in shown:
-            shown += os.read(terminal, 4096)
-    os.close(terminal)
-    os.close(device)
+        eventually(lambda: b"Reading" in shown, 240)
     assert process.returncode == 0

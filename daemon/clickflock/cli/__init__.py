@@ -14,7 +14,8 @@ app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
 for command in (
     demo.demo,
@@ -49,6 +50,8 @@ def _options(
 def main() -> None:
     # Nothing here gains from BLAS threads, which cost start-up time and spin when idle.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Nor from SciPy, which Numba loads if it is installed: a quarter of a second, and 13 MB.
+    sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         app(prog_name="clickflock")

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 @with_settings(*READING)
 def categories(sources: Sources, settings: "Settings", as_json: Json = False) -> None:
-    """Show a log's categories and its commonest drops, to tune rules against."""
+    """Show how a log's pages are grouped, and which are dropped."""
     from pydantic_core import to_json
 
     from clickflock.cli.messages import ProgressBar

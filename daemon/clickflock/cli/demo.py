@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import BadParameter, Option
 
-from clickflock.cli.options import KEEPING, with_settings
+from clickflock.cli.options import KEEPING, with_settings, with_state
 from clickflock.cli.run import follow
 from clickflock.cli.signals import stop_on_signals
 
@@ -36,7 +36,7 @@ def demo(
     ] = None,
     write: Annotated[Path | None, Option(metavar="FILE", help="Only write the log, to this file.")] = None,
 ) -> None:
-    """Simulate a shop that writes an access log, and follow that log."""
+    """Simulate a shop, and follow its access log."""
     from clickflock.demo.writer import writing
     from clickflock.settings.goals import GoalSettings
     from clickflock.storage.folder import explained
@@ -51,4 +51,4 @@ def demo(
     with tempfile.TemporaryDirectory(prefix="clickflock-demo-") as folder:
         log = Path(folder, "access.log")
         with writing(log, rate, settings.models.seed, break_after):
-            follow([str(log)], settings, f"{folder}/state")
+            follow([str(log)], with_state(settings, f"{folder}/state"))

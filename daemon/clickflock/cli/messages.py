@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import Any
 
 import structlog
-from numba.core import event
 
+from clickflock.runner.compilation import announce_compilation
 from clickflock.settings import LogSettings
 from clickflock.sources.contract import SourceHealth
 
@@ -36,19 +36,7 @@ def start_logging(settings: LogSettings) -> None:
     )
     # The sources report a broker's faults once, and in the user's terms.
     logging.getLogger("kafka").addHandler(logging.NullHandler())
-    event.register("numba:compile", _FirstCompilation())
-
-
-class _FirstCompilation(event.Listener):  # type: ignore[misc]
-    said = False
-
-    def on_start(self, _event: object) -> None:
-        if not self.said:
-            self.said = True
-            structlog.get_logger().info("compiling for this machine: up to a minute, the first time only")
-
-    def on_end(self, _event: object) -> None:
-        pass
+    announce_compilation(structlog.get_logger().info)
 
 
 class ProgressBar:

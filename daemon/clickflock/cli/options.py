@@ -4,14 +4,17 @@ import inspect
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from clickflock.settings import Settings
 
 Sources = Annotated[
     list[str],
     Argument(
-        metavar="SOURCE...",
+        metavar="SOURCE",
         help="A path, a glob, - for standard input, s3://BUCKET/PREFIX or kafka://HOST:PORT/TOPIC.",
         show_default=False,
     ),
@@ -43,7 +46,14 @@ READING = ("format", "timeout", "from")
 LEARNING = (*READING, "models", "clusters", "seed")
 KEEPING = (*LEARNING, "goals", "state", "snapshot-every", "sessions-out")
 
+DEFAULT_STATE = "clickflock-state"
+
 Command = Callable[..., None]
+
+
+def with_state(settings: "Settings", default: str = DEFAULT_STATE) -> "Settings":
+    state = settings.state.model_copy(update={"url": settings.state.url or default})
+    return settings.model_copy(update={"state": state})
 
 
 def _parameter(name: str, kind: Any, flag: str, metavar: str, help: str) -> inspect.Parameter:

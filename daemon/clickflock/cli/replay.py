@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 @with_settings(*KEEPING)
 def replay(sources: Sources, settings: "Settings", as_json: Json = False) -> None:
-    """Read to the end of the input, then close all sessions and summarise the clusters."""
+    """Read a log to its end, and print its kinds of visit. Without --state, nothing is stored."""
     from clickflock.cli.messages import ProgressBar
     from clickflock.cli.summary import print_summary
     from clickflock.runner.runner import Runner

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from clickflock.cli.options import with_settings
+from clickflock.cli.options import with_settings, with_state
 from clickflock.cli.terminal import printable
 
 if TYPE_CHECKING:
@@ -20,13 +20,13 @@ def report(
         Path, Option("--output", "-o", metavar="FILE.html", help="The file to write; - for standard output.")
     ] = Path("clickflock-report.html"),
 ) -> None:
-    """Write the cluster view of a stored state as one self-contained HTML file."""
+    """Write the page for a stored state, as one HTML file."""
     from clickflock.insight.findings import Insight
     from clickflock.runner.stored import open_stored
     from clickflock.serve.report import report_of
     from clickflock.storage.folder import explained
 
-    stored = open_stored(settings)
+    stored = open_stored(with_state(settings))
     sample = stored.modeller.insight.sample.with_goals(stored.settings.goals.paths)
     document = report_of(Insight(sample, stored.modeller.published), stored.totals).encode()
     if str(output) == "-":

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
-from clickflock.cli.options import Json, with_settings
-from clickflock.cli.run import DEFAULT_STATE
+from clickflock.cli.options import Json, with_settings, with_state
 from clickflock.cli.terminal import print_table
 from clickflock.errors import UserError
 
@@ -20,12 +19,12 @@ _TOTALS = ("lines", "sessions", "open_sessions")
 
 @with_settings("state")
 def snapshots(settings: "Settings", number: Number = None, as_json: Json = False) -> None:
-    """List and verify the stored snapshots, or show what one holds. Safe beside a running daemon."""
+    """List and verify snapshots, or show what one holds. Safe beside a running daemon."""
     from clickflock.state.charter import read_charter
     from clickflock.state.inspection import inspect
     from clickflock.state.snapshots import Snapshots
 
-    state = settings.state.model_copy(update={"url": settings.state.url or DEFAULT_STATE})
+    state = with_state(settings).state
     root = Snapshots(state, write=False)
     charter, found = read_charter(root.store), []
     for part in charter.prefixes(root.store, "input", "shard", "learner") if charter else [""]:

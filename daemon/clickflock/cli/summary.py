@@ -44,7 +44,7 @@ def print_summary(totals: Totals, insight: Insight, sequences: bool) -> None:
             reach = f"{goal.rate:.2%} of sessions reach it ({goal.low:.2%} to {goal.high:.2%})"
             print(f"Goal {printable(goal.goal)}: {reach if goal.rate else 'no session reached it'}.")
         print(end="\n" if site.conversions else "")
-    print_drops(totals)
+    _print_drops(totals)
     read = f"{totals.page_views:,} page views in {totals.sessions:,} sessions."
     print(read if sequences else f"{totals.lines:,} lines held {read}")
     if totals.robots:
@@ -112,7 +112,7 @@ def _path(steps: list[str], room: int) -> str:
     return "…" + steps[0][1 - room :] if steps else ""
 
 
-def print_drops(totals: Totals) -> None:
+def _print_drops(totals: Totals) -> None:
     if totals.dropped:
         rows = [
             (reason, f"{count:,}", f"{count / totals.lines:.1%}", _DROPS.get(reason, ""))

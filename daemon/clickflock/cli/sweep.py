@@ -57,7 +57,7 @@ def sweep(
     as_json: Json = False,
     as_csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
 ) -> None:
-    """Fit each model with a range of cluster counts, score the fits on unseen sessions, and recommend one."""
+    """Try a range of cluster counts, and recommend one. Each fit is scored on unseen sessions."""
     from rich.console import Console
     from rich.progress import track
 
@@ -155,7 +155,7 @@ def _print_tables(rows: list[Row], chosen: dict[str, Row]) -> None:
 
 
 def _save(path: Path, drawing: str) -> None:
-    try:
+    from clickflock.storage.folder import explained
+
+    with explained(f"write {path}"):
         path.write_text(drawing if path.suffix.lower() == ".svg" else curves.html(drawing), encoding="utf-8")
-    except OSError as error:
-        raise UserError(f"cannot write {path}: {error.strerror}; pass --plot another file") from error

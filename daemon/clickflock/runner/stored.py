@@ -29,14 +29,13 @@ class Stored:
 
 def open_stored(given: Settings, needs_key: bool = False) -> Stored:
     """The newest snapshot, with its open sessions closed and learned. Nothing is written."""
-    if given.state.url is None:
-        raise UserError("pass --state with the folder or URL that `run` or `replay` saved to")
     with closing(Snapshots(given.state, write=False)) as snapshots:
         charter = read_charter(snapshots.store)
         state = next(_parts(given, charter, "learner")) if charter else snapshots.load()
         if state is None:
             raise UserError(
-                f"there is no snapshot in {snapshots.store.url}; check --state, or replay a log into it"
+                f"there is no snapshot in {snapshots.store.url};"
+                " pass --state with the folder or URL that `run` or `replay` saved to"
             )
         key = snapshots.visitor_key(given.secret("visitor_key")) if needs_key else bytes(16)
     made_with = Settings(**state["settings"])

@@ -93,8 +93,8 @@ class Bucket:
             raise
         except (exceptions.BaseError, OSError, ValueError) as error:
             raise UserError(
-                f"cannot {action} {self.url}: {self._cause(error)}; check that the service is up,"
-                " that the bucket exists, and the endpoint and credentials in state.storage"
+                f"cannot {action} {self.url}: {self._cause(error)}; check that the service is up, that the"
+                " bucket exists, and the endpoint and credentials in state.storage or the environment"
             ) from None
 
     def _cause(self, error: Exception) -> str:
