@@ -14,6 +14,8 @@ DATA = Path(os.environ.get("CLICKFLOCK_TEST_DATA", ROOT.parent / "shared" / "dat
 LOGS = ["nasa-1995", "epa-1995", "blogs-2016", "vendor-2017", "blog-2025"]
 CLICKFLOCK = [sys.executable, "-m", "clickflock"]
 
+_reserved = []
+
 
 def missing(what):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
@@ -33,9 +35,13 @@ def program(name):
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """It stays bound here, so no other test is given it. A server with SO_REUSEADDR can still take it."""
+    if len(_reserved) >= 100:
+        _reserved.pop(0).close()
+    _reserved.append(probe := socket.socket())
+    probe.bind(("127.0.0.1", 0))
+    probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    return probe.getsockname()[1]
 
 
 def eventually(condition, seconds=60, every=0.02):
