@@ -15,8 +15,11 @@ NAMES = (
     "daemon",
     "memory",
     "state",
+    "exports",
     "workers",
     "commands",
+    "routes",
+    "estimators",
 )
 
 

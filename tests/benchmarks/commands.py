@@ -1,83 +1,60 @@
-"""Each command and route as a user meets it, on the usual log at two sizes.
+"""Each command as a user meets it, on the usual log: a small one of 30,000 lines, and one of a million.
 
-Commands are timed from start to exit in wall time, with kernels cached; the best of two. Routes are timed
-one request at a time against the demo; the median of 50. The small log has 30,000 lines, the large a million.
+Wall time with kernels cached, the best of two: from start to exit or, for a daemon, until it is ready.
 """
 
-import statistics
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
+from tests.benchmarks.clocks import wall_seconds
 from tests.benchmarks.rows import row
 from tests.benchmarks.shapes import SHAPES, write
 from tests.support.daemon import Daemon
 from tests.support.needs import CLICKFLOCK
 
 
-def seconds(work, times):
-    found = []
-    for _ in range(times):
+def finish(*args):
+    subprocess.run([*CLICKFLOCK, *map(str, args)], stdout=subprocess.DEVNULL, check=True)
+
+
+def until_exit(*args):
+    return min(wall_seconds(finish, *args) for _ in range(2))
+
+
+def until_ready(*args):
+    def once():
         began = time.perf_counter()
-        work()
-        found.append(time.perf_counter() - began)
-    return found
+        with tempfile.TemporaryDirectory() as state, Daemon(*args, "--state", state):
+            return time.perf_counter() - began
 
-
-def command(*args):
-    line = [*CLICKFLOCK, *map(str, args)]
-    return min(seconds(lambda: subprocess.run(line, stdout=subprocess.DEVNULL, check=True), 2))
+    return min(once(), once())
 
 
 def commands(folder, lines):
     log, state = write(SHAPES["usual"], lines, folder / f"log{lines}"), ("--state", folder / f"state{lines}")
-    subprocess.run([*CLICKFLOCK, "replay", log, *state], stdout=subprocess.DEVNULL, check=True)
-    cases = {
-        "replay": ("replay", log),
-        **{
-            f"replay --models {name}": ("replay", log, "--models", name)
-            for name in ("markov", "fuzzy", "paths")
-        },
-        **{
-            f"replay to {kind}": ("replay", log, "--sessions-out", folder / f"sessions.{kind}")
-            for kind in ("jsonl", "csv", "parquet")
-        },
-        "score": ("score", log, *state),
+    finish("replay", log, *state)
+    cases = {}
+    for name, args in {"replay": ("replay", log), "score": ("score", log, *state)}.items():
+        cases[name] = args
+        for kind in ("jsonl", "csv", "parquet"):
+            cases[f"{name} to {kind}"] = (*args, "--sessions-out", folder / f"sessions.{kind}")
+    for model in ("markov", "fuzzy", "paths"):
+        cases[f"replay --models {model}"] = ("replay", log, "--models", model)
+    cases |= {
         "parse": ("parse", log),
         "categories": ("categories", log),
         "sweep --clusters 2:10": ("sweep", log, "--clusters", "2:10"),
         "report": ("report", *state, "-o", folder / "report.html"),
         "snapshots": ("snapshots", *state),
     }
-    return [row(f"{name}, {lines:,} lines", command(*args), "s") for name, args in cases.items()]
-
-
-def routes(times):
-    pages = ["/", "/search", "/plants/fern", "/cart", "/checkout"]
-    gets = (
-        "/",
-        "/v1/status",
-        "/v1/models",
-        "/v1/models/markov/clusters",
-        "/v1/models/markov/clusters/1",
-        "/metrics",
-    )
-    posts = {"one session": {"pages": pages}, "1,000 sessions": {"sessions": [pages] * 1000}}
-    with Daemon("demo") as daemon:
-        daemon.wait_for_clusters()
-        calls = {f"GET {path}": ("GET", path, None) for path in gets}
-        calls |= {
-            f"POST /v1/classify, {name}": ("POST", "/v1/classify", body) for name, body in posts.items()
-        }
-        for name, (method, path, body) in calls.items():
-            request = daemon.http.build_request(method, path, json=body)
-            found = seconds(lambda request=request: daemon.http.send(request).raise_for_status(), times)
-            yield row(name, 1000 * statistics.median(found), "ms")
+    seconds = {name: until_exit(*args) for name, args in cases.items()} | {"run": until_ready("run", log)}
+    return [row(f"{name}, {lines:,} lines", value, "s") for name, value in seconds.items()]
 
 
 def run(scale):
     with tempfile.TemporaryDirectory() as name:
         sizes = (30_000, int(1_000_000 * scale))
         rows = [found for lines in sizes for found in commands(Path(name), lines)]
-    return [row("--help", command("--help"), "s"), *rows, *routes(50)]
+    return [row("--help", until_exit("--help"), "s"), row("demo", until_ready("demo"), "s"), *rows]

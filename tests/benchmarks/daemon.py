@@ -10,7 +10,6 @@ present resident size, as Linux reports it.
 import asyncio
 import gc
 import multiprocessing
-import os
 import subprocess
 import tempfile
 import threading
@@ -24,6 +23,7 @@ import numpy as np
 import uvloop
 
 from clickflock.demo.traffic import Traffic
+from tests.benchmarks.clocks import cpu_so_far
 from tests.benchmarks.rows import row
 from tests.benchmarks.shapes import Shape, write
 from tests.support.daemon import Daemon
@@ -37,11 +37,6 @@ _LOAD = 100_000
 def megabytes(process, field="VmRSS"):
     status = Path(f"/proc/{process.pid}/status").read_text()
     return int(status.partition(f"{field}:")[2].split()[0]) * 1024 / 1e6
-
-
-def cpu_seconds(daemon):
-    fields = Path(f"/proc/{daemon.process.pid}/stat").read_text().split()
-    return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
 
 
 def with_nginx(folder, scale):
@@ -63,11 +58,11 @@ def with_nginx(folder, scale):
             assert answer.json()["models"]["markov"]["cluster"] is not None
         yield row("nginx to cluster, median", np.median(delays), "ms")
         yield row("nginx to cluster, worst", max(delays), "ms")
-        before, seconds = cpu_seconds(daemon), max(1, 60 * min(scale, 1))
+        before, seconds = cpu_so_far(daemon.process), max(1, 60 * min(scale, 1))
         time.sleep(seconds)
         yield row(
             "idle daemon, with a snapshot a minute",
-            100 * (cpu_seconds(daemon) - before) / seconds,
+            100 * (cpu_so_far(daemon.process) - before) / seconds,
             "% of a core",
         )
         yield row("idle daemon", megabytes(daemon.process), "MB")

@@ -5,7 +5,6 @@ All figures are CPU time, the best of three. No peer does this job.
 """
 
 import gzip
-import time
 
 from clickflock.batches import Chunk
 from clickflock.compiled.hashing import as_bytes
@@ -15,17 +14,9 @@ from clickflock.insight.sampler import Sampler
 from clickflock.models.learner import BATCH, Learner
 from clickflock.serve import descriptions
 from clickflock.settings import Settings
+from tests.benchmarks.clocks import cpu_seconds
 from tests.benchmarks.rows import row
 from tests.support.needs import data
-
-
-def _milliseconds(work):
-    times = []
-    for _ in range(3):
-        start = time.process_time()
-        work()
-        times.append(1000 * (time.process_time() - start))
-    return min(times)
 
 
 def _sampled(batches, settings):
@@ -35,7 +26,7 @@ def _sampled(batches, settings):
     return sampler.sample
 
 
-def run(scale: float) -> list[dict]:
+def run(scale):
     text = gzip.decompress(data("msnbc990928.seq.gz").read_bytes()).decode()
     every = SequenceReader().read(Chunk(0, "msnbc", as_bytes(text), False))
     count = round(400_000 * scale)
@@ -51,4 +42,4 @@ def run(scale: float) -> list[dict]:
         ),
         "fuzzy's history": lambda: Insight(sample, published).models["fuzzy"].history,
     }
-    return [row(case, _milliseconds(work), "ms") for case, work in cases.items()]
+    return [row(case, 1000 * min(cpu_seconds(work) for _ in range(3)), "ms") for case, work in cases.items()]

@@ -1,28 +1,19 @@
-"""Snapshots of a million open sessions, and exports against DuckDB.
+"""Snapshots of a million open sessions.
 
 A log in which a million visitors each view five pages within ten minutes is read by the daemon's own
 runner. The pause is the wall time for which a snapshot holds the reading thread: the capture, and then the
 longest that the thread goes without running while the snapshot is stored in a folder. The restart is the
 wall time from starting `clickflock run` on that state to its first look-up of a stored visitor.
-
-Exports are timed in CPU time, from labelled sessions in memory to a closed file. DuckDB is handed the
-same records ready-made, as a table in memory, and only writes them, on one thread.
 """
 
-import os
-import signal
 import tempfile
 import time
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
-
-import duckdb
 
 from clickflock.runner.runner import Runner
 from clickflock.settings import Settings
+from tests.benchmarks.clocks import cpu_so_far
 from tests.benchmarks.rows import row
-from tests.exports.traffic import labelled, opened
 from tests.support.daemon import Daemon
 from tests.support.needs import eventually
 
@@ -61,14 +52,7 @@ def restart(log, state):
     with Daemon("run", log, "--state", state, wait_for="/healthz") as daemon:
         visitor = {"client": client(1), "user_agent": AGENT}
         eventually(lambda: daemon.http.get("/v1/session", params=visitor).status_code == 200)
-        seconds = time.perf_counter() - began
-        cpu = cpu_of_children()
-        daemon.stop(signal.SIGKILL)
-    return seconds, cpu_of_children() - cpu
-
-
-def cpu_of_children():
-    return os.times().children_user + os.times().children_system
+        return time.perf_counter() - began, cpu_so_far(daemon.process)
 
 
 def snapshots(folder, visitors):
@@ -94,39 +78,6 @@ def snapshots(folder, visitors):
     ]
 
 
-def cpu_seconds(work):
-    began = time.process_time()
-    work()
-    return time.process_time() - began
-
-
-def export(path, batches):
-    export = opened(path, url=None)
-    for batch in batches:
-        export.write(batch)
-    export.close()
-
-
-def exports(folder, sessions):
-    pages = [f"/docs/section-{n % 30}/page-{n}.html" for n in range(2000)]
-    distinct = [labelled(seed, 4000, pages, longest=10) for seed in range(5)]
-    for batch in distinct[1:]:
-        batch.sessions = replace(batch.sessions, book=distinct[0].sessions.book)
-    distinct[0].sessions.book.add(pages)
-    batches = [distinct[n % 5] for n in range(max(1, sessions // 4000))]
-    millions = sum(len(batch.categories) for batch in batches) / 1e6
-    export(folder / "records.parquet", batches)
-    with duckdb.connect(config={"threads": 1}) as peer:
-        peer.execute("CREATE TABLE records AS FROM read_parquet(?)", [str(folder / "records.parquet")])
-        for suffix, form in {"jsonl": "json", "csv": "csv", "parquet": "parquet, COMPRESSION zstd"}.items():
-            works = {
-                "clickflock": partial(export, folder / f"ours.{suffix}", batches),
-                "DuckDB": partial(peer.execute, f"COPY records TO '{folder}/peer.{suffix}' (FORMAT {form})"),
-            }
-            for tool, work in works.items():
-                yield row(f"export to {suffix}", millions / cpu_seconds(work), "M page views/CPU-s", tool)
-
-
 def run(scale):
     with tempfile.TemporaryDirectory() as folder:
-        return [*snapshots(Path(folder), int(1e6 * scale)), *exports(Path(folder), int(5e5 * scale))]
+        return snapshots(Path(folder), int(1e6 * scale))
