@@ -10,6 +10,7 @@ from contextlib import ExitStack
 import pytest
 
 from clickflock.demo.traffic import Traffic
+from clickflock.settings.loading import load_settings, setting_names
 from tests.support.daemon import Daemon, clickflock
 from tests.support.kafka import Noida
 from tests.support.minio import Minio
@@ -88,6 +89,20 @@ def test_the_commands_of_a_page_work_in_order(page, log, tmp_path, monkeypatch):
         stage = Stage(tmp_path, log, running)
         for words in commands(page):
             stage.run(words)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_settings_that_a_page_names_exist(page, tmp_path, monkeypatch):
+    known = set(setting_names())
+    sections = "|".join({name.partition(".")[0] for name in known if "." in name})
+    assert (
+        set(re.findall(rf"(?:`|--set )((?:{sections})\.(?!py\b|markov)[a-z_]+)", page.read_text("utf-8")))
+        <= known
+    )
+    for text in blocks(page, "toml"):
+        monkeypatch.setenv("CLICKFLOCK_KAFKA__PASSWORD", "secret" if "username" in text else "")
+        (tmp_path / "settings.toml").write_text(text)
+        load_settings(tmp_path / "settings.toml", (), {})
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
