@@ -45,7 +45,7 @@ def test_a_file_saved_by_notepad_reads_the_same(config):
         ("sessions.timeout=soon", "like 90s, 30m"),
         ("sessions.timeout=0", "greater than 0"),
         ("models.enabled=markow", "'markov'"),
-        ("models.clusters=0", "models.clusters"),
+        ("models.clusters=0", "models.clusters: it is auto, or a number"),
         ("serve.listen=8470", "HOST:PORT"),
         ('site.rules=[{name="a", regex="("}]', "regular expression"),
         ("sessions.timeout", "has no value"),

@@ -5,11 +5,15 @@ import time
 from pathlib import Path
 
 
-def cpu_seconds(work, *given):
-    """Of all this process's threads, during `work(*given)`."""
+def timed(work, *given):
+    """The CPU seconds of all this process's threads during `work(*given)`, and its result."""
     began = time.process_time()
-    work(*given)
-    return time.process_time() - began
+    result = work(*given)
+    return time.process_time() - began, result
+
+
+def cpu_seconds(work, *given):
+    return timed(work, *given)[0]
 
 
 def wall_seconds(work, *given):

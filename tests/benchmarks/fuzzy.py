@@ -6,32 +6,24 @@
   is FasterPAM with its distance matrix, at no more than that size. Loss is the summed Manhattan distance.
 - Least-medians at the size of its paper: 319 sessions over 116 pages, 50 clusters, q = 2.
 - Default settings, on nine planted kinds over 63 pages: the learner with one family, warm-up and site map
-  included; the Python API's `fit` on lists of pages; and the memberships of one open session.
+  included; and the memberships of one open session.
 """
 
 import gzip
 import itertools
-import time
 
 import numpy as np
 
-from clickflock import SessionClusters
 from clickflock.models.fuzzy import means
-from clickflock.models.learner import Learner
-from clickflock.settings import Settings
+from tests.benchmarks.clocks import timed
 from tests.benchmarks.rows import row
 from tests.support import needs
 from tests.support.centres import coded, fit, planted_groups
+from tests.support.learning import learned
 from tests.support.planted import Planted
 
 ITERATIONS = 10
 PLAIN = {"values": "counts", "weighting": "none"}
-
-
-def timed(work):
-    start = time.process_time()
-    result = work()
-    return time.process_time() - start, result
 
 
 def msnbc(count):
@@ -102,13 +94,9 @@ def answers(name):
 
 def learning(name, count):
     sessions = Planted.sectioned(9, own=7, stray=0.05, leaving=0.14).draw(count)[0]
-    lists = sessions[: count // 4].page_lists()
-    SessionClusters(name).fit(lists[:2000])
-    learner = Learner(Settings(models={"enabled": name}), literal=True)
-    seconds, _ = timed(lambda: (learner.learn(sessions), learner.finish()))
+    learned(sessions[:2000], name)
+    seconds, _ = timed(lambda: learned(sessions, name))
     yield row(f"{name}: learning {count:,} sessions", count / seconds, "sessions/CPU-s")
-    seconds, _ = timed(lambda: SessionClusters(name).fit(lists))
-    yield row(f"{name}: Python API, fit to {len(lists):,} sessions", len(lists) / seconds, "sessions/CPU-s")
 
 
 def run(scale: float) -> list[dict]:

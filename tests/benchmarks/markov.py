@@ -8,8 +8,6 @@ Quality is the bits a step on every tenth msnbc session after one pass over the 
 default settings recover planted kinds: the adjusted Rand index of the true parameters less that of the model.
 """
 
-import time
-
 import numpy as np
 from sklearn.cluster import MiniBatchKMeans
 from sklearn.metrics import adjusted_rand_score
@@ -17,24 +15,12 @@ from threadpoolctl import threadpool_limits
 
 from clickflock.models.learner import BATCH, WARM_UP
 from clickflock.models.published import coded
+from tests.benchmarks.clocks import timed
 from tests.benchmarks.rows import row
-from tests.support.learning import learner_of
+from tests.support.learning import learned
 from tests.support.planted import Planted, msnbc
 
 ALL = ("markov", "fuzzy", "paths")
-
-
-def timed(work):
-    start = time.process_time()
-    result = work()
-    return time.process_time() - start, result
-
-
-def learned(sessions, *args, **models):
-    learner = learner_of(*args, **models)
-    learner.learn(sessions)
-    learner.finish()
-    return learner.published
 
 
 def counts_of(batch):

@@ -13,6 +13,7 @@ from clickflock.book import Book
 from clickflock.compiled.hashing import hash_text
 from clickflock.compiled.heap import pop, push
 from clickflock.compiled.tables import locate, new_table, remove, values_of
+from tests.support.needs import CLICKFLOCK
 
 
 def test_keys_are_those_that_stored_snapshots_hold():
@@ -63,6 +64,7 @@ def test_a_book_keeps_only_what_it_is_asked_to():
 def test_a_cached_kernel_is_compiled_again_when_something_that_it_imports_changes(tmp_path):
     package = tmp_path / "clickflock"
     shutil.copytree(Path(clickflock.__file__).parent / "compiled", package / "compiled")
+    shutil.copy(Path(clickflock.__file__).parent / "errors.py", package)
     (package / "__init__.py").touch()
     (package / "user.py").write_text(
         "from clickflock.compiled import kernel\nfrom clickflock.limit import LIMIT\n"
@@ -75,3 +77,10 @@ def test_a_cached_kernel_is_compiled_again_when_something_that_it_imports_change
             subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True).strip()
             == expected
         )
+
+
+def test_with_nowhere_to_keep_compiled_code_the_message_says_what_to_set(monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_LOCATOR_CLASSES", "UserProvidedCacheLocator")
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
+    ended = subprocess.run([*CLICKFLOCK, "replay", "-"], input="", capture_output=True, text=True)
+    assert ended.returncode and "set NUMBA_CACHE_DIR" in ended.stderr and "Traceback" not in ended.stderr

@@ -13,6 +13,13 @@ def learner_of(enabled="markov", sections=None, literal=True, **models):
     return Learner(Settings(models={"enabled": enabled, **models}, **(sections or {})), literal)
 
 
+def learned(sessions, *args, **models):
+    learner = learner_of(*args, **models)
+    learner.learn(sessions)
+    learner.finish()
+    return learner.published
+
+
 def fed(learner, sessions, piece=None, finish=True):
     """Learn, and return a tuple of each model's label for every session that came back."""
     piece = piece or max(len(sessions), 1)

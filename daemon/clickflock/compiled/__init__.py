@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clickflock.compiled.stamps import source_stamp
+from clickflock.errors import UserError
 
 Bytes = NDArray[np.uint8]
 Int32s = NDArray[np.int32]
@@ -26,7 +27,12 @@ def _compiler(**options: Any) -> Callable[[F], F]:
     jit = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
 
     def compile_lazily(function: F) -> F:
-        compiled = jit(function)
+        try:
+            compiled = jit(function)
+        except RuntimeError as error:
+            raise UserError(
+                "there is no folder to keep compiled code in; set NUMBA_CACHE_DIR to one that you can write"
+            ) from error
         if options.get("cache"):
             index = compiled._cache._cache_file
             index._source_stamp = index._source_stamp, source_stamp(function.__module__)

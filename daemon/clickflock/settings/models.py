@@ -1,8 +1,9 @@
 """Settings of learning and of the Markov mixture."""
 
-from typing import Annotated, Literal, Self
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, ValidationError, field_validator, model_validator
 from pydantic_settings import NoDecode
 
 from clickflock.settings.section import Duration, Section, split_commas
@@ -25,6 +26,14 @@ class ModelSettings(Section):
     """The log time after which a session counts half as much."""
     seed: int = Field(0, ge=0)
     """Fixes every random choice (`--seed`)."""
+
+    @field_validator("clusters", mode="wrap")
+    @classmethod
+    def _name_both_choices(cls, value: Any, validate: Callable[[Any], Any]) -> Any:
+        try:
+            return validate(value)
+        except ValidationError:
+            raise ValueError("it is auto, or a number from 1 to 256") from None
 
 
 class MarkovSettings(Section):
