@@ -3,9 +3,9 @@
 Files are read from the page cache with no parsing, beside a bare `readinto` loop and the standard
 library's `gzip`. Rates are for each CPU-second of all threads, and the best of three.
 
-From Kafka, a whole replay with its three models runs in this process, after a small one has loaded the
-kernels. Beside it, each bare client takes the value of every record of the same topic, one line a record,
-in the largest batches that helped it. Connecting counts for both. The broker's time does not count.
+From Kafka, the source alone reads a topic of one line a record, and then a whole replay with its three models
+does, after a small one has loaded the kernels. Beside them, each bare client takes the value of every record,
+with the batch and queue sizes that served it best. Connecting counts for all. The broker's time does not.
 
 The delay runs from a write to the return of the poll that reports it. The idle figure is the CPU time of
 polling for ten seconds with a live log among thousands of finished ones.
@@ -18,6 +18,7 @@ import tempfile
 import threading
 import time
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import confluent_kafka
@@ -52,8 +53,8 @@ def drain(source):
                 pass
 
 
-def read(path):
-    with closing(open_sources([str(path)], Settings(), False, None)) as source:
+def read(path, **settings):
+    with closing(open_sources([str(path)], Settings(**settings), False, None)) as source:
         drain(source)
 
 
@@ -122,12 +123,13 @@ def bare_kafka_python(address, count):
 
 def bare_confluent(address, count):
     config = {"bootstrap.servers": address.brokers, "group.id": "bare", "enable.auto.commit": False}
-    with closing(confluent_kafka.Consumer(config | {"fetch.queue.backoff.ms": 10})) as consumer:
+    config |= {"fetch.queue.backoff.ms": 10, "queued.min.messages": 10_000}
+    with closing(confluent_kafka.Consumer(config)) as consumer:
         consumer.assign(
             [confluent_kafka.TopicPartition(address.topic, number, 0) for number in range(PARTITIONS)]
         )
         while count:
-            count -= len([message.value() for message in consumer.consume(min(count, 10_000), 1)])
+            count -= len([message.value() for message in consumer.consume(min(count, 500), 1)])
 
 
 def topics(folder, lines):
@@ -136,14 +138,16 @@ def topics(folder, lines):
         broker.send(url := broker.new_topic(PARTITIONS), lines)
         for client, bare in zip(CLIENTS, (bare_kafka_python, bare_confluent), strict=True):
             replay(small, client)
-            rounds = [
-                (cpu_seconds(replay, url, client), cpu_seconds(bare, Address.of(url), len(lines)))
-                for _ in range(2)
-            ]
-            for tool, seconds in zip(
-                ("clickflock", f"bare {client}"), zip(*rounds, strict=True), strict=True
-            ):
-                yield row(f"replay from Kafka with {client}", len(lines) / min(seconds), "lines/CPU-s", tool)
+            works = {
+                "read": partial(read, url, kafka={"client": client}),
+                "replay": partial(replay, url, client),
+                "bare": partial(bare, Address.of(url), len(lines)),
+            }
+            rounds = [{name: cpu_seconds(work) for name, work in works.items()} for _ in range(3)]
+            rates = {name: len(lines) / min(seconds[name] for seconds in rounds) for name in works}
+            for name in "read", "replay":
+                yield row(f"{name} from Kafka with {client}", rates[name], "lines/CPU-s")
+                yield row(f"{name} from Kafka with {client}", rates["bare"], "lines/CPU-s", f"bare {client}")
 
 
 def run(scale):

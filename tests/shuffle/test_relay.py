@@ -67,7 +67,7 @@ def test_a_partition_whose_parser_died_is_not_idle():
 
 
 def test_an_idle_partition_holds_hits_back_for_a_moment_only():
-    relay = Relay([[line(0, "/a"), line(5, "/b")], []])
+    relay = Relay([[line(0, "/a"), line(5, "/b")], []], worker={"idle_after": 1})
     relay.run(1)
     assert relay.open() == 0
     relay.run(1)

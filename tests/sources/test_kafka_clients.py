@@ -8,7 +8,7 @@ from contextlib import closing
 import confluent_kafka
 import pytest
 
-from clickflock.sources.kafka.client import Address, Commit, KafkaFault, OutOfRange, Partition
+from clickflock.sources.kafka.client import Address, KafkaFault, OutOfRange, Partition
 from tests.support.kafka import CLIENTS, Noida
 from tests.support.needs import eventually
 
@@ -24,11 +24,11 @@ def fetch(consumer, count):
 
     def poll():
         for fetched in consumer.poll(0.05):
-            pairs = zip(fetched.offsets(), fetched.values, strict=True)
+            pairs = zip(fetched.offsets, fetched.values, strict=True)
             records.extend((fetched.partition.number, *pair) for pair in pairs)
         return len(records) >= count
 
-    eventually(poll, 30, 0)
+    eventually(poll, every=0)
     return sorted(records)
 
 
@@ -37,13 +37,14 @@ def test_records_go_to_the_partition_given_and_come_back_raw(broker, client):
     with closing(broker.cluster(client).producer()) as producer:
         for value, number in [(b"\xff\0", 1), (None, 1), (b"a", 0)]:
             producer.send(first.topic, value, b"key", number)
-        producer.flush(10)
+        producer.flush(60)
     with closing(broker.cluster(client).consumer()) as consumer:
         consumer.assign({second: 0})
         assert fetch(consumer, 2) == [(1, 0, b"\xff\0"), (1, 1, None)]
         consumer.assign({first: 0})
         assert fetch(consumer, 1) == [(0, 0, b"a")]
         assert consumer.bounds([first, second]) == {first: range(1), second: range(2)}
+        assert consumer.ends([second]) == {second: 2}
 
 
 def test_large_batches_come_back_as_sent_from_any_offset(broker, client):
@@ -57,7 +58,7 @@ def test_large_batches_come_back_as_sent_from_any_offset(broker, client):
         key, headers = rng.choice([None, b"", b"k" * 200]), rng.choice([None, {"name": b"value"}])
         stamp = int(time.time() * 1000) + rng.randrange(-99_999, 99_999)
         producer.produce(partition.topic, value, key, headers=headers, timestamp=stamp)
-    assert producer.flush(10) == 0
+    assert producer.flush(60) == 0
     with closing(broker.cluster(client).consumer()) as consumer:
         for first in 0, 137, 399:
             consumer.assign({partition: first})
@@ -70,7 +71,7 @@ def test_both_libraries_put_a_key_in_the_same_partition(broker):
         with closing(broker.cluster(client).producer()) as producer:
             for key in range(20):
                 producer.send(first.topic, b"%d" % key, b"%d" % key)
-            producer.flush(10)
+            producer.flush(60)
     with closing(broker.cluster().consumer()) as consumer:
         consumer.assign({Partition(Address.of(url).topic, number): 0 for number in range(4)})
         assert len({(number, value) for number, _, value in fetch(consumer, 40)}) == 20
@@ -98,11 +99,18 @@ def test_an_offset_out_of_range_is_raised_and_never_reset(broker, client):
         assert fetch(consumer, 1) == [(0, 1, b"b")]
 
 
-def test_a_commit_keeps_its_metadata(broker, client):
-    _, partitions = new_partitions(broker, 2)
-    with closing(broker.cluster(client).consumer(secrets.token_hex(4))) as consumer:
-        consumer.commit({partitions[1]: Commit(0, "note")})
-        assert consumer.committed(partitions) == {partitions[1]: Commit(0, "note")}
+def test_a_commit_is_there_for_others_to_see(broker, client):
+    (_, [partition]), group = new_partitions(broker, 1), secrets.token_hex(4)
+    with closing(broker.cluster(client).consumer(group)) as consumer:
+        consumer.commit({partition: 7})
+    assert broker.committed(group, partition) == 7
+
+
+def test_an_error_that_belongs_to_no_partition_is_a_fault_and_not_a_crash(broker):
+    with closing(broker.cluster("confluent").consumer(secrets.token_hex(4))) as consumer:
+        consumer.subscribe(["absent"], Member())
+        with pytest.raises(KafkaFault, match="absent"):
+            fetch(consumer, 1)
 
 
 def test_a_topic_is_created_once_and_never_by_asking_about_it(broker, client):
@@ -117,9 +125,9 @@ def test_a_topic_is_created_once_and_never_by_asking_about_it(broker, client):
 def test_a_flush_fails_if_the_brokers_are_gone(tmp_path, client):
     with Noida(tmp_path) as broker:
         _, [partition] = new_partitions(broker, 1)
-        with closing(broker.cluster(client, timeout=1).producer()) as producer:
+        with closing(broker.cluster(client, timeout=10).producer()) as producer:
             producer.send(partition.topic, b"a")
-            producer.flush(10)
+            producer.flush(60)
             broker.stop()
             with pytest.raises(KafkaFault):
                 producer.send(partition.topic, b"b")
@@ -169,17 +177,15 @@ def test_aborted_records_are_left_out_and_the_position_passes_the_markers(broker
     _, [partition] = new_partitions(broker, 1)
     config = {"bootstrap.servers": broker.address, "transactional.id": secrets.token_hex(4), "log_level": 0}
     producer = confluent_kafka.Producer(config)
-    producer.init_transactions(20)
+    producer.init_transactions(60)
     for value, end in [(b"kept", producer.commit_transaction), (b"aborted", producer.abort_transaction)]:
         producer.begin_transaction()
         for _ in range(20):
             producer.produce(partition.topic, value)
-        producer.flush(10)
-        end(10)
+        producer.flush(60)
+        end(60)
     with closing(broker.cluster(client).consumer()) as consumer:
         end, fetched = consumer.bounds([partition])[partition].stop, []
         consumer.assign({partition: 0})
-        eventually(
-            lambda: fetched.extend(consumer.poll(0.05)) or (fetched and fetched[-1].position == end), 10
-        )
+        eventually(lambda: fetched.extend(consumer.poll(0.05)) or (fetched and fetched[-1].position == end))
     assert [value for some in fetched for value in some.values] == [b"kept"] * 20

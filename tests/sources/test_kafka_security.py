@@ -81,7 +81,7 @@ def guarded(tmp_path_factory):
 
 def test_a_topic_is_read_with_a_client_certificate_and_a_password(guarded, client):
     url, settings = guarded
-    assert replay(url, settings={"kafka": {"client": client, **settings}}).lines == [b"line"]
+    assert replay(url, settings={"kafka": {"client": client, "timeout": 60, **settings}}).lines == [b"line"]
 
 
 @pytest.mark.parametrize(
@@ -89,6 +89,10 @@ def test_a_topic_is_read_with_a_client_certificate_and_a_password(guarded, clien
 )
 def test_a_refusal_names_its_cause_and_no_password(guarded, client, wrong, cause):
     url, settings = guarded
-    with pytest.raises(UserError, match=f"(?i){cause}") as refusal:
-        Reader(url, settings={"kafka": {"client": client, "timeout": 1, **settings, **wrong}})
-    assert "hunter" not in str(refusal.value)
+    for timeout in 1, 4, 16, 60:  # a busy machine may need longer to get as far as the refusal
+        with pytest.raises(UserError) as refusal:
+            Reader(url, settings={"kafka": {"client": client, "timeout": timeout, **settings, **wrong}})
+        assert "hunter" not in str(refusal.value)
+        if cause in str(refusal.value).lower():
+            break
+    assert cause in str(refusal.value).lower()

@@ -4,7 +4,6 @@ import random
 import secrets
 import signal
 import time
-from contextlib import closing
 
 import confluent_kafka
 import pytest
@@ -15,13 +14,19 @@ from clickflock.sources.kafka import fetcher, source
 from clickflock.sources.kafka.client import Address, Partition
 from tests.sources.reading import Reader, assert_resumes_anywhere, lines, replay
 from tests.support.kafka import Noida
-from tests.support.needs import free_port
+from tests.support.needs import eventually, free_port
 
 
 @pytest.fixture
 def kafka(client, monkeypatch):
     monkeypatch.setattr(source, "_WATCH_EVERY", 0.2)
-    return {"kafka": {"client": client, "group": secrets.token_hex(4), "timeout": 2}}
+    return {"kafka": {"client": client, "group": secrets.token_hex(4), "timeout": 30}}
+
+
+@pytest.fixture
+def impatient(kafka):
+    """For tests that wait for the timeout. Others must not meet it on a busy machine."""
+    return {"kafka": kafka["kafka"] | {"timeout": 2}}
 
 
 def test_each_partition_is_a_stream_and_a_record_may_hold_any_number_of_lines(broker, kafka, tmp_path):
@@ -43,7 +48,7 @@ def test_every_codec_is_read(broker, mock_cluster, kafka):
             for line in lines(50):
                 producer.produce(Address.of(url).topic, line + b" " * 99, partition=1)
                 written.append(line + b" " * 99)
-            assert producer.flush(10) == 0
+            assert producer.flush(60) == 0
         assert replay(url, settings=kafka).lines == written
 
 
@@ -51,10 +56,14 @@ def test_a_replay_ends_at_the_offsets_that_it_began_with_and_the_next_goes_on(br
     url, old, new = broker.new_topic(1), lines(10), lines(10)
     broker.send(url, old)
     run = fetcher.Fetcher.run
+
+    def run_late(self, stopping):
+        eventually(lambda: self._lanes)
+        broker.send(url, new)
+        run(self, stopping)
+
     with monkeypatch.context() as patch:
-        patch.setattr(
-            fetcher.Fetcher, "run", lambda *given: (time.sleep(0.3), broker.send(url, new), run(*given))
-        )
+        patch.setattr(fetcher.Fetcher, "run", run_late)
         first = replay(url, settings=kafka)
     assert (first.lines, replay(url, first.saved, settings=kafka).lines) == (old, new)
 
@@ -92,8 +101,7 @@ def test_following_sees_new_records_and_new_partitions_and_commits_only_what_is_
         reader.expect(first + second)
         assert {stream for stream, _ in reader.pairs} == {0, 1} and reader.health.lag == 0
         reader.source.committed(state)
-    with closing(broker.cluster().consumer(kafka["kafka"]["group"])) as consumer:
-        assert consumer.committed([partition])[partition].offset == 3
+        eventually(lambda: broker.committed(kafka["kafka"]["group"], partition) == 3)
     assert len(replay(url, settings=kafka).lines) == 6  # the group has no say
 
 
@@ -104,7 +112,7 @@ def test_from_applies_to_a_new_state_only(broker, kafka):
         producer.produce(
             Address.of(url).topic, value, partition=number, timestamp=int(time.time() - seconds) * 1000
         )
-        producer.flush(10)
+        producer.flush(60)
     assert replay(url, settings=kafka, start="5m").lines == [b"recent"]
     at_end = replay(url, settings=kafka, start="end")
     broker.send(url, [b"new"])
@@ -132,22 +140,22 @@ def test_a_topic_that_was_made_anew_is_read_from_its_start(broker, kafka):
     assert replay(url, state, settings=kafka).lines == written
 
 
-def test_a_replay_names_a_missing_topic_or_broker(broker, kafka):
+def test_a_replay_names_a_missing_topic_or_broker(broker, kafka, impatient):
     with pytest.raises(UserError, match="has no topic absent"):
         Reader(f"kafka://{broker.address}/absent", settings=kafka)
     with pytest.raises(UserError, match=r"(?i)refused"):
-        Reader(f"kafka://127.0.0.1:{free_port()}/topic", settings=kafka)
+        Reader(f"kafka://127.0.0.1:{free_port()}/topic", settings=impatient)
 
 
-def test_an_outage_is_a_fault_that_passes_with_nothing_lost(tmp_path, kafka):
+def test_an_outage_is_a_fault_that_passes_with_nothing_lost(tmp_path, impatient):
     with Noida(tmp_path) as broker:
         url, before, after = broker.new_topic(2), lines(50), lines(50)
         broker.send(url, before)
-        with Reader(url, follow=True, settings=kafka) as reader:
+        with Reader(url, follow=True, settings=impatient) as reader:
             reader.expect(before)
             broker.stop(signal.SIGINT)
             reader.until(lambda: reader.health.fault)
-            with Reader(url, follow=True, settings=kafka, state=reader.state()) as restarted:
+            with Reader(url, follow=True, settings=impatient, state=reader.state()) as restarted:
                 assert restarted.health.fault and restarted.state() == reader.state()
                 broker.start()
                 broker.send(url, after)

@@ -13,8 +13,10 @@ import subprocess
 import sys
 from contextlib import closing, nullcontext
 
+import confluent_kafka
+
 from clickflock.settings.sources import KafkaSettings
-from clickflock.sources.kafka.client import Address, Cluster
+from clickflock.sources.kafka.client import Address, Cluster, OutOfRange
 from tests.support.needs import eventually, free_port, program
 
 CLIENTS = ["kafka-python", "confluent"]
@@ -24,8 +26,8 @@ class Broker:
     def __init__(self, address):
         self.address = address
 
-    def cluster(self, client="confluent", **settings):
-        return Cluster(self.address, KafkaSettings(client=client, **settings))
+    def cluster(self, client="confluent", timeout=60, **settings):
+        return Cluster(self.address, KafkaSettings(client=client, timeout=timeout, **settings))
 
     def new_topic(self, partitions=4):
         """The `kafka://` URL of an empty topic."""
@@ -52,10 +54,19 @@ class Broker:
             values = {partition: [] for partition in bounds}
             consumer.assign(positions)
             while any(positions[partition] < held.stop for partition, held in bounds.items()):
-                for fetched in consumer.poll(0.1):
-                    values[fetched.partition] += fetched.values
-                    positions[fetched.partition] = fetched.position
+                try:
+                    for fetched in consumer.poll(0.1):
+                        values[fetched.partition] += fetched.values
+                        positions[fetched.partition] = fetched.position
+                except OutOfRange as gone:  # the mock cluster drops old records while new ones are written
+                    consumer.seek(gone.partition, consumer.bounds(bounds)[gone.partition].start)
         return [value for some in values.values() for value in some]
+
+    def committed(self, group, partition):
+        with closing(
+            confluent_kafka.Consumer({"bootstrap.servers": self.address, "group.id": group})
+        ) as asker:
+            return asker.committed([confluent_kafka.TopicPartition(*partition)], 60)[0].offset
 
 
 class _Process(Broker):
@@ -120,8 +131,6 @@ class MockCluster(_Process):
         self.address = self.process.stdout.readline().strip()
 
     def new_topic(self, partitions=4):
-        import confluent_kafka
-
         assert partitions == 4, "the mock cluster makes no other size"
         topic = f"test-{secrets.token_hex(6)}"
         confluent_kafka.Producer({"bootstrap.servers": self.address, "log_level": 0}).list_topics(topic, 30)

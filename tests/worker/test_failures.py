@@ -2,6 +2,7 @@
 
 import signal
 from contextlib import suppress
+from functools import partial
 
 import httpx
 import pytest
@@ -35,9 +36,11 @@ class Script:
         self.group.settle(self.sent)
         second = int(self.group.statuses()[0]["event_time"]) - START
         self.write([line(second, client=client).encode() for client in clients])
-        for client in clients:
-            query, worker = {"client": client, "user_agent": BROWSER}, self.group.workers[0]
-            self.ids.append(eventually(lambda: worker.http.get("/v1/session", params=query).json().get("id")))  # noqa: B023
+        self.ids = [eventually(partial(self._id_of, client)) for client in clients]
+
+    def _id_of(self, client):
+        query = {"client": client, "user_agent": BROWSER}
+        return self.group.workers[0].http.get("/v1/session", params=query).json().get("id")
 
     def look_up(self):
         """Whether all are found everywhere. None may be said not to exist."""
@@ -46,10 +49,8 @@ class Script:
             for id in self.ids:
                 with suppress(httpx.TimeoutException):
                     answer = worker.http.get(f"/v1/sessions/{id}")
-                    assert answer.is_success or (answer.status_code, answer.headers["Retry-After"]) == (
-                        503,
-                        "1",
-                    )
+                    if not answer.is_success:
+                        assert (answer.status_code, answer.headers.get("Retry-After")) == (503, "1")
                     found += answer.is_success
         return found == len(self.ids) * len(self.group.workers)
 

@@ -37,8 +37,12 @@ def world(tmp_path_factory):
 
 def answered(worker, method, path, **options):
     """The first answer that is not "try again", as a busy machine can give at any time."""
-    ask = lambda: [r for r in [worker.http.request(method, path, **options)] if r.status_code != 503]  # noqa: E731
-    return eventually(ask)[0]
+
+    def ask():
+        answer = worker.http.request(method, path, **options)
+        return answer.status_code != 503 and answer
+
+    return eventually(ask)
 
 
 def test_every_worker_has_the_totals_of_a_replay_and_says_what_is_its_own(world):
@@ -71,10 +75,8 @@ def test_any_worker_answers_for_any_session(world):
             assert answered(worker, "GET", path).json()["categories"] == found.json()["categories"]
         assert answered(worker, "GET", f"{path}/trace").is_success
         for client in range(12):
-            assert (
-                answered(worker, "POST", "/v1/session", json={"client": f"192.0.2.{client}"}).status_code
-                == 404
-            )
+            unknown = answered(worker, "POST", "/v1/session", json={"client": f"192.0.2.{client}"})
+            assert unknown.status_code == 404
 
 
 def test_the_route_between_workers_needs_the_token_and_never_passes_a_look_up_on(world):

@@ -9,13 +9,16 @@ from clickflock.batches import Sessions
 from clickflock.errors import UserError
 from clickflock.pipeline.modeller import Modeller
 from clickflock.settings import Settings
+from clickflock.settings.sources import KafkaSettings
 from clickflock.sources.kafka.client import Address, KafkaFault
 from clickflock.state.snapshots import Snapshots, Superseded
+from clickflock.worker.beat import Beat
 from clickflock.worker.directory import Directory
 from clickflock.worker.exporting import Exporting
+from clickflock.worker.joining import join_state
+from clickflock.worker.launch import advertised
 from clickflock.worker.notices import Introduction, Notice, Report, seal_of
-from clickflock.worker.service import advertised
-from clickflock.worker.topics import Topics, join_state
+from clickflock.worker.topics import Topics
 from tests.support.kafka import Noida
 from tests.support.logs import KEY
 from tests.support.needs import eventually
@@ -81,6 +84,15 @@ def test_the_advertised_address(listen, given, url):
     assert advertised(Settings(serve={"listen": listen}, worker={"advertise": given}), 7) == url
 
 
+def test_rounds_follow_the_wall_clock_and_come_sooner_after_a_rebalance(monkeypatch):
+    monkeypatch.setattr(time, "time", lambda: 1000.25)
+    usual, short = (Beat(KafkaSettings(session_timeout=seconds)) for seconds in (45, 3))
+    assert (usual.left(), usual.left(lead=0.25), short.left()) == (0.75, 0.5, 0.25)
+    monkeypatch.setattr(time, "monotonic", lambda: 5.0)
+    usual.quicken()
+    assert usual.left() < 0.1
+
+
 def test_in_a_shared_folder_a_paused_owner_cannot_overwrite_its_successor(tmp_path):
     state = Settings(state={"url": str(tmp_path)}).state
     paused, successor = (Snapshots(state, True, "shard/0") for _ in range(2))
@@ -138,7 +150,7 @@ def broker(tmp_path_factory):
 
 
 def join(cluster, url, folder, **sections):
-    settings = Settings(state={"url": str(folder)}, kafka={"timeout": 1}, **sections)
+    settings = Settings(state={"url": str(folder)}, **sections)
     return join_state(cluster, Topics.of(Address.of(url).topic, settings), settings)
 
 
@@ -164,7 +176,7 @@ def test_topics_that_cannot_be_created_are_spelled_out(broker, tmp_path, monkeyp
     monkeypatch.setattr("clickflock.sources.kafka.confluent.Admin.create_topic", refuse)
     monkeypatch.setattr(cluster, "producer", refuse)
     with pytest.raises(UserError, match="not authorized") as error:
-        join(cluster, url, tmp_path)
+        join(cluster, url, tmp_path, kafka={"timeout": 1})
     assert str(error.value).count("--create --topic") == 4 and "-hits --partitions 5" in str(error.value)
 
 

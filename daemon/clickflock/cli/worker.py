@@ -17,7 +17,7 @@ Topic = Annotated[str, Argument(metavar="kafka://HOST:PORT/TOPIC", help="The log
 @with_settings(*KEEPING, "listen")
 def worker(topic: Topic, settings: "Settings") -> None:
     """Be one of several processes that share a Kafka topic and a --state, and take over from each other."""
-    from clickflock.worker.service import work
+    from clickflock.worker.launch import work
 
     stop = threading.Event()
     stop_on_signals(stop)

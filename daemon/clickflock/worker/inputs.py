@@ -12,9 +12,10 @@ from clickflock.runner.feed import wall_time
 from clickflock.sessions.slots import FOREVER
 from clickflock.shuffle.splitter import Splitter
 from clickflock.sources.kafka.client import Fetched
-from clickflock.worker.role import Role
+from clickflock.sources.kafka.fetcher import lines_of
+from clickflock.worker.role import Context, Role
 
-_RECENT = 2_000
+_RECENT = 3_000
 """Milliseconds. An input is caught up if it has read all that its partition had this long ago."""
 
 
@@ -36,7 +37,7 @@ class Input(Role):
         self._ends.append((wall, end))
 
     def _take(self, fetched: Fetched) -> int:
-        if lines := b"\n".join(filter(None, fetched.values)):
+        if lines := lines_of(fetched.values):
             self._lines.append(lines)
             self._size += len(lines)
         if self._size >= self.context.settings.source.chunk_bytes:
@@ -44,8 +45,9 @@ class Input(Role):
         return len(fetched.values)
 
     def _parse(self, more: bool) -> None:
-        data = np.frombuffer(bytearray(b"\n").join([*self._lines, b""]), np.uint8)
-        self._lines, self._size, (topic, number) = [], 0, self.partition
+        data = np.frombuffer(bytearray().join(self._lines), np.uint8)
+        self._lines, self._size = [], 0
+        topic, number = self.partition
         chunk = Chunk(number, f"{topic} partition {number}", data, more)
         self.splitter.feed(chunk, wall_time() if self._complete else 0)
 
@@ -56,15 +58,12 @@ class Input(Role):
         if self._lines or (complete and self.splitter.intake.clocks.starting):
             self._parse(more=not complete)
         self._complete = max(self._complete, complete)
-        for shard, message in enumerate(
-            self.splitter.messages(wall_time(), self._complete, self.context.inputs)
-        ):
+        messages = self.splitter.messages(wall_time(), self._complete, self.context.inputs)
+        for shard, message in enumerate(messages):
             self._send(self.context.topics.hits, shard, message)
 
-    def pace(self, slowest: int | None) -> None:
-        """`slowest` is the clock of the slowest input that is not caught up."""
-        lead = self.splitter.lead_over(FOREVER if slowest is None else slowest)
-        self._is_ahead = lead > self.context.settings.worker.max_ahead
+    def keep_near(self, clock: int) -> None:
+        self._is_ahead = self.splitter.lead_over(clock) > self.context.settings.worker.max_ahead
 
     @property
     def must_wait(self) -> bool:
@@ -87,3 +86,15 @@ class Input(Role):
     def _condition(self) -> dict[str, Any]:
         has_agents = self.splitter.intake.cleaner.has_agents
         return {"caught_up": self.caught_up, "clock": self.splitter.reached, "has_agents": has_agents}
+
+
+def pace(inputs: list[Input], context: Context) -> None:
+    """Make those wait that are too far ahead of the group's slowest input that is not caught up."""
+    clocks = dict.fromkeys(range(context.inputs), (False, 0))
+    clocks |= {
+        n: (report.caught_up, report.clock) for n, report in context.directory.reports("input").items()
+    }
+    clocks |= {role.partition.number: (role.caught_up, role.splitter.reached) for role in inputs}
+    slowest = min((clock for caught_up, clock in clocks.values() if not caught_up), default=FOREVER)
+    for role in inputs:
+        role.keep_near(slowest)

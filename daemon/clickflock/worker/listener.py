@@ -1,6 +1,7 @@
 """The thread that reads the other workers' notices and the models, and asks where the log ends."""
 
 import threading
+import time
 from collections.abc import Callable
 from contextlib import closing
 
@@ -10,7 +11,9 @@ from clickflock.sources.kafka.client import Cluster, Consumer, Fetched, KafkaFau
 from clickflock.worker.inputs import Input
 from clickflock.worker.role import Context
 
-_EVERY, _RETRY = 0.25, 1.0
+_LEAD = 0.2
+"""The part of a beat by which it looks before each round."""
+_PATIENCE, _RETRY = 0.02, 1.0
 _EARLIER = 500
 """Notices that a new worker looks back over."""
 
@@ -18,14 +21,12 @@ _EARLIER = 500
 class Listener:
     def __init__(self, cluster: Cluster, context: Context, inputs: Callable[[], list[Input]]) -> None:
         self._cluster, self._context, self._inputs = cluster, context, inputs
-        self._notices, self._models = (
-            Partition(context.topics.notices, 0),
-            Partition(context.topics.models, 0),
-        )
+        self._notices = Partition(context.topics.notices, 0)
+        self._models = Partition(context.topics.models, 0)
         self._assembler = Assembler(context.charter.id)
         self.fault: str | None = None
         self._crash: Exception | None = None
-        self._informed, self._stopping = threading.Event(), threading.Event()
+        self._informed, self._woken, self._stopping = (threading.Event() for _ in range(3))
         self._thread = threading.Thread(target=self._run, name="listener", daemon=True)
         self._thread.start()
 
@@ -33,12 +34,17 @@ class Listener:
         """Whether the notices from before the start have been read."""
         return self._informed.wait(timeout)
 
+    def wake(self) -> None:
+        """Have it look now."""
+        self._woken.set()
+
     def check(self) -> None:
         if self._crash:
             raise self._crash
 
     def close(self) -> None:
         self._stopping.set()
+        self.wake()
         self._thread.join(_RETRY)
 
     def _run(self) -> None:
@@ -46,6 +52,7 @@ class Listener:
             try:
                 # A question on the reader's connection would wait behind its fetch.
                 with closing(self._cluster.consumer()) as reader, closing(self._cluster.consumer()) as asker:
+                    self._catch_up(reader, asker)
                     self._listen(reader, asker)
             except (KafkaFault, OutOfRange) as error:
                 self.fault = str(error) if isinstance(error, KafkaFault) else None
@@ -54,7 +61,7 @@ class Listener:
                 self._crash = error
                 return
 
-    def _listen(self, reader: Consumer, asker: Consumer) -> None:
+    def _catch_up(self, reader: Consumer, asker: Consumer) -> None:
         held = asker.bounds([self._notices, self._models])
         notices, earlier = held[self._notices], held[self._notices].stop
         reader.assign(
@@ -62,15 +69,20 @@ class Listener:
         )
         position, self.fault = notices.start, None
         while position < earlier and not self._stopping.is_set():
-            for fetched in reader.poll(_EVERY):
+            for fetched in reader.poll(_PATIENCE):
                 self._take(fetched, earlier=True)
                 position = fetched.position if fetched.partition == self._notices else position
         self._informed.set()
-        while not self._stopping.wait(_EVERY):
-            while batches := reader.poll(0):
+
+    def _listen(self, reader: Consumer, asker: Consumer) -> None:
+        while not self._stopping.is_set():
+            self._woken.clear()
+            self._survey(asker)
+            due = time.monotonic() + self._context.beat.left(_LEAD)
+            while time.monotonic() < due and (batches := reader.poll(_PATIENCE)):
                 for fetched in batches:
                     self._take(fetched, earlier=False)
-            self._survey(asker)
+            self._woken.wait(due - time.monotonic())
 
     def _take(self, fetched: Fetched, earlier: bool) -> None:
         for record in fetched.values:
@@ -83,5 +95,5 @@ class Listener:
         """Only the brokers' word shows that a partition is idle: an outage or a pause is quiet too."""
         if inputs := {role.partition: role for role in self._inputs()}:
             asked = wall_time()
-            for partition, held in asker.bounds(inputs).items():
-                inputs[partition].ended_at(asked, held.stop)
+            for partition, end in asker.ends(inputs).items():
+                inputs[partition].ended_at(asked, end)

@@ -7,14 +7,14 @@ from contextlib import closing, suppress
 
 import structlog
 
-from clickflock.sources.kafka.client import Cluster, Commit, Consumer, KafkaFault, OutOfRange, Partition
-from clickflock.worker.inputs import Input
+from clickflock.sources.kafka.client import Cluster, Consumer, KafkaFault, OutOfRange, Partition
+from clickflock.worker.announcer import Announcer
+from clickflock.worker.inputs import Input, pace
 from clickflock.worker.listener import Listener
-from clickflock.worker.notices import Notice, seal_of
 from clickflock.worker.role import Context
 from clickflock.worker.roles import Roles
 
-_TICK, _ANNOUNCE_EVERY, _RETRY = 0.25, 1.0, 2.0
+_RETRY = 2.0
 
 log = structlog.get_logger()
 
@@ -27,9 +27,8 @@ class Member:
         self._assigned: list[Partition] = []
         self._paused: set[Partition] = set()
         self._fault: str | None = None
-        self._announced: object = None
-        self._announce_at = self._retry_at = self._faulted_at = 0.0
-        self._warned: set[str] = set()
+        self._announcer = Announcer(context, roles)
+        self._retry_at = self._faulted_at = 0.0
 
     def run(self, stop: threading.Event) -> None:
         """Work until `stop` is set, then store every role and leave the group."""
@@ -38,23 +37,23 @@ class Member:
             consumer.subscribe(list(context.topics.kinds), self)
             try:
                 while not stop.is_set():
-                    self._read(consumer, time.monotonic() + _TICK)
+                    self._read(consumer)
                     self._tick(consumer)
                 self._save()
                 self._commit(consumer)
             finally:
                 with suppress(KafkaFault):
-                    self._announce(leaving=True)
+                    self._announcer.announce([], leaving=True)
                     context.outbox.flush()
                 self._roles.drop()
 
     def assigned(self, partitions: list[Partition]) -> Mapping[Partition, int]:
-        self._assigned, self._paused, roles = partitions, set(), self._roles
-        roles.assign(partitions)
-        log.info("assigned", roles=[f"{role.kind}/{number}" for (_, number), role in roles.held.items()])
-        return dict.fromkeys(partitions, 0) | {
-            partition: role.position for partition, role in roles.held.items()
-        }
+        self._assigned, self._paused = partitions, set()
+        self._roles.assign(partitions)
+        self._context.beat.quicken()
+        self._listener.wake()
+        positions = {partition: role.position for partition, role in self._roles.held.items()}
+        return dict.fromkeys(partitions, 0) | positions
 
     def revoked(self, partitions: list[Partition]) -> None:
         self._save()
@@ -81,7 +80,8 @@ class Member:
             log.error("cannot use Kafka; trying again", cause=str(fault))
         self._fault, self._faulted_at = str(fault), time.monotonic()
 
-    def _read(self, consumer: Consumer, until: float) -> None:
+    def _read(self, consumer: Consumer) -> None:
+        until = time.monotonic() + self._context.beat.left()
         while (left := until - time.monotonic()) > 0:
             try:
                 self._poll(consumer, left)
@@ -111,7 +111,7 @@ class Member:
             self._retry_at = time.monotonic() + _RETRY
         try:
             self._send()
-            self._announce()
+            self._announcer.announce([self._fault, self._listener.fault])
             self._commit(consumer)
             self._reopen(consumer)
         except KafkaFault as fault:
@@ -134,7 +134,7 @@ class Member:
     def _commit(self, consumer: Consumer) -> None:
         """The snapshots have the say on offsets; the group's commits only follow them, for others to see."""
         stored = {partition: role.stored() for partition, role in self._roles.held.items()}
-        if commits := {partition: Commit(state["position"]) for partition, state in stored.items() if state}:
+        if commits := {partition: state["position"] for partition, state in stored.items() if state}:
             with suppress(KafkaFault):
                 consumer.commit(commits)
 
@@ -146,36 +146,10 @@ class Member:
 
     def _pace(self, consumer: Consumer) -> None:
         """Pause the partitions that have no role, or whose role must wait."""
-        held, inputs = self._roles.held, self._roles.of(Input)
-        clocks = dict.fromkeys(range(self._context.inputs), (False, 0))
-        clocks |= {n: (r.caught_up, r.clock) for n, r in self._context.directory.reports("input").items()}
-        clocks |= {role.partition.number: (role.caught_up, role.splitter.reached) for role in inputs}
-        slowest = min((clock for caught_up, clock in clocks.values() if not caught_up), default=None)
-        for role in inputs:
-            role.pace(slowest)
+        held = self._roles.held
+        pace(self._roles.of(Input), self._context)
         paused = {p for p in self._assigned if p not in held or held[p].must_wait}
         if self._assigned and paused != self._paused:
             consumer.pause(paused - self._paused)
             consumer.resume(self._paused - paused)
             self._paused = paused
-
-    def _announce(self, leaving: bool = False) -> None:
-        context, held = self._context, self._roles.held
-        outline = [role.sender for role in held.values()], context.shelf.stamps.keys()
-        if outline == self._announced and time.monotonic() < self._announce_at and not leaving:
-            return
-        self._announced, self._announce_at = outline, time.monotonic() + _ANNOUNCE_EVERY
-        faults = [self._fault, self._listener.fault, *self._roles.faults.values()]
-        own = context.directory.own
-        notice = Notice(
-            **dict(own) | {"sent": time.time(), "leaving": leaving},
-            seal=seal_of(own.url, context.key),
-            reports=[role.report() for role in held.values()],
-            stamps=context.shelf.stamps,
-            faults=[fault for fault in faults if fault],
-        )
-        context.directory.note(notice)
-        context.outbox.send(context.topics.notices, 0, [notice.model_dump_json().encode()])
-        for warning in {w for report in notice.reports for w in report.totals.warnings} - self._warned:
-            self._warned.add(warning)
-            log.warning(warning)

@@ -20,6 +20,8 @@ from clickflock.worker.notices import Stamp
 
 _PREFIX = "/v1/worker"
 _LOOK_UP_TIMEOUT = 1.0
+_LIMITS = httpx.Limits(max_connections=100, keepalive_expiry=2.0)
+"""An idle connection is given up well before the other side closes it, so that no request meets the close."""
 RENAME_TIMEOUT = 10.0
 Word = Annotated[int, Path(ge=-(1 << 63), lt=1 << 63)]
 
@@ -60,7 +62,9 @@ class Peers:
         self._headers = {"Host": "localhost"}
         if token := settings.secret("token"):
             self._headers["Authorization"] = f"Bearer {token}"
-        self._client = httpx.AsyncClient(headers=self._headers, timeout=_LOOK_UP_TIMEOUT, trust_env=False)
+        self._client = httpx.AsyncClient(
+            headers=self._headers, timeout=_LOOK_UP_TIMEOUT, limits=_LIMITS, trust_env=False
+        )
 
     async def look_up(self, url: str, visitor: int, start: int) -> Found | None:
         try:

@@ -17,6 +17,7 @@ from clickflock.sources.kafka.client import Fetched, Partition
 from clickflock.state.charter import Charter, Kind, prefix_of
 from clickflock.state.snapshots import Snapshots
 from clickflock.state.writer import Writer
+from clickflock.worker.beat import Beat
 from clickflock.worker.directory import Directory
 from clickflock.worker.notices import Report
 from clickflock.worker.outbox import Outbox
@@ -43,6 +44,7 @@ class Context:
     outbox: Outbox
     directory: Directory
     shelf: Shelf
+    beat: Beat
 
 
 class Role(ABC):
@@ -82,7 +84,7 @@ class Role(ABC):
 
     @abstractmethod
     def tick(self) -> None:
-        """Send on what has been taken. Called a few times a second, and before each snapshot."""
+        """Send on what has been taken. Called in each round, and before each snapshot."""
 
     @abstractmethod
     def _capture(self, head: State) -> None:

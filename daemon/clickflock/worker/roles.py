@@ -52,6 +52,7 @@ class Roles:
         counts = {context.topics.hits: context.charter.shards, context.topics.sessions: 1}
         self._assigned = [p for p in partitions if p.number < counts.get(p.topic, p.number + 1)]
         context.inputs = max([context.inputs, *(n + 1 for t, n in self._assigned if t == context.topics.log)])
+        log.info("assigned", roles=[f"{context.topics.kinds[topic]}/{n}" for topic, n in self._assigned])
         parked = list(self._parked.values())
         with ThreadPoolExecutor(_AT_ONCE) as pool:
             stays = list(pool.map(self._stays, parked))

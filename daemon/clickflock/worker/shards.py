@@ -11,7 +11,7 @@ from clickflock.shuffle.shard import Shard
 from clickflock.sources.kafka.client import Fetched
 from clickflock.worker.role import Role
 
-_HEARTBEAT = 1_000
+_HEARTBEAT = 900
 """Milliseconds between messages while no session closes."""
 
 
@@ -43,9 +43,9 @@ class ShardOwner(Role):
 
     def tick(self) -> None:
         message, wall, live = self.shard.message(), wall_time(), self.is_current
-        if "sessions" in message or wall - self._sent_at >= _HEARTBEAT:
-            if wall - self._sent_at >= _HEARTBEAT:
-                self._sent_at, message = wall, message | self._sample(live)
+        if is_due := wall - self._sent_at >= _HEARTBEAT:
+            self._sent_at, message = wall, message | self._sample(live)
+        if is_due or "sessions" in message:
             self._send(self.context.topics.sessions, 0, message | {"live": live})
 
     def _sample(self, live: bool) -> State:

@@ -2,7 +2,7 @@
 
 import importlib
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -36,20 +36,13 @@ class Partition(NamedTuple):
     number: int
 
 
-class Commit(NamedTuple):
-    offset: int
-    """Of the next record to read."""
-    metadata: str = ""
-
-
 @dataclass(frozen=True, slots=True)
 class Fetched:
     """The next records of one partition; none if only the position moved, as over a transaction's marker."""
 
     partition: Partition
     values: list[bytes | None]
-    offsets: Callable[[], list[int]]
-    """Gives the offset of each value. It costs time, so it is only worked out on request."""
+    offsets: Sequence[int]
     position: int
     """The offset to go on from."""
     end: int
@@ -107,13 +100,14 @@ class Consumer(Protocol):
     def bounds(self, partitions: Collection[Partition]) -> dict[Partition, range]:
         """The offsets that the brokers hold."""
 
+    def ends(self, partitions: Collection[Partition]) -> dict[Partition, int]:
+        """Where `bounds` stop, for half the requests."""
+
     def offsets_at(self, partitions: Collection[Partition], time: int) -> dict[Partition, int]:
         """The first offset stamped at or after a time in milliseconds, for partitions that have one."""
 
-    def commit(self, commits: Mapping[Partition, Commit]) -> None: ...
-
-    def committed(self, partitions: Collection[Partition]) -> dict[Partition, Commit]:
-        """For the partitions that have a commit."""
+    def commit(self, offsets: Mapping[Partition, int]) -> None:
+        """Tell the group of the next record to read in each partition."""
 
     def close(self) -> None: ...
 
@@ -144,6 +138,11 @@ class Admin(Protocol):
         """With the brokers' default replication. A topic that exists is left as it is."""
 
     def close(self) -> None: ...
+
+
+def heartbeat_ms(settings: KafkaSettings) -> int:
+    """Members hear of a rebalance at their next heartbeat, so a long timeout must not space those out."""
+    return int(1000 * min(settings.session_timeout / 6, 1))
 
 
 class Cluster:

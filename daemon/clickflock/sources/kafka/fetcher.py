@@ -13,6 +13,11 @@ _BUFFER, _LEAST_BUFFER = 64 << 20, 1 << 18
 RETRY = 1.0
 
 
+def lines_of(values: list[bytes | None]) -> bytes:
+    """Whole lines. A record may hold any number of them."""
+    return b"\n".join([*filter(None, values), b""])
+
+
 @dataclass(slots=True, eq=False)
 class Lane:
     """A partition on its way from the brokers to the reader."""
@@ -24,7 +29,7 @@ class Lane:
     """The offset after the lines that are queued."""
     end: int
     stream: int | None = None
-    queue: deque[tuple[bytearray, int]] = field(default_factory=deque)
+    queue: deque[tuple[bytes, int]] = field(default_factory=deque)
     """Lines, with the offset after them."""
     size: int = 0
 
@@ -48,13 +53,14 @@ class Fetcher:
         """About `size` bytes of lines, after waiting for some. Moves the lane's position past them."""
         with self._changed:
             self._changed.wait_for(lambda: lane.queue or not lane.is_behind, timeout)
-            lines = bytearray()
-            while lane.queue and (not lines or len(lines) + len(lane.queue[0][0]) <= size):
-                more, lane.position = lane.queue.popleft()
-                lines = lines + more if lines else more
-            lane.size -= len(lines)
+            parts, taken = [], 0
+            while lane.queue and (not taken or taken + len(lane.queue[0][0]) <= size):
+                lines, lane.position = lane.queue.popleft()
+                parts.append(lines)
+                taken += len(lines)
+            lane.size -= taken
             self._changed.notify_all()
-        return lines
+        return bytearray().join(parts)
 
     def run(self, stopping: threading.Event) -> None:
         while not stopping.is_set():
@@ -75,8 +81,10 @@ class Fetcher:
                 assigned += new
             if self._may_poll(consumer, assigned):
                 try:
-                    for fetched in consumer.poll(0.02 if self._paused else 0.25):
-                        self._keep(fetched)
+                    batches = consumer.poll(0.02 if self._paused else 0.25)
+                    with self._changed:  # so that the reader wakes once, to a large chunk
+                        for fetched in batches:
+                            self._keep(fetched)
                     self.fault = None
                 except OutOfRange as error:
                     lane = self._lanes[error.partition]
@@ -105,12 +113,12 @@ class Fetcher:
         if self._follow:
             lane.end = fetched.end
         elif position > lane.end:
-            values = [value for value, at in zip(values, fetched.offsets(), strict=True) if at < lane.end]
+            values = [value for value, at in zip(values, fetched.offsets, strict=True) if at < lane.end]
             position = lane.end
         if position > lane.fetched:
-            self._queue(lane, bytearray(b"\n").join([*filter(None, values), b""]), position)
+            self._queue(lane, lines_of(values), position)
 
-    def _queue(self, lane: Lane, lines: bytearray, position: int) -> None:
+    def _queue(self, lane: Lane, lines: bytes, position: int) -> None:
         with self._changed:
             lane.queue.append((lines, position))
             lane.size, lane.fetched = lane.size + len(lines), position
@@ -128,4 +136,4 @@ class Fetcher:
             lane.end = held.stop
         else:
             return
-        self._queue(lane, bytearray(), held.start)
+        self._queue(lane, b"", held.start)

@@ -11,7 +11,7 @@ import numpy as np
 from clickflock.batches import Chunk, State
 from clickflock.errors import UserError
 from clickflock.sources.contract import SourceHealth
-from clickflock.sources.kafka.client import Address, Admin, Cluster, Commit, Consumer, KafkaFault, Partition
+from clickflock.sources.kafka.client import Address, Admin, Cluster, Consumer, KafkaFault, Partition
 from clickflock.sources.kafka.fetcher import RETRY, Fetcher, Lane
 from clickflock.sources.part import Condition, Context, logger
 from clickflock.sources.spool import PATIENCE
@@ -37,7 +37,7 @@ class Topic:
         begin = None if context.begin == -math.inf else min(context.begin, time.time())
         self._begin: float | None = state.get("begin", begin)
         self._at_end = context.begin == math.inf
-        self._commits: dict[Partition, Commit] = {}
+        self._commits: dict[Partition, int] = {}
         self._healthy_at = time.monotonic()
         self._crash: Exception | None = None
         self._wake, self._stopping, self._tried = threading.Event(), threading.Event(), threading.Event()
@@ -140,12 +140,9 @@ class Topic:
         patience = _REPLAY_TIMEOUTS * self._context.settings.kafka.timeout
         if self._crash:
             raise self._crash
-        if (
-            self._condition.fault
-            and not self._context.follow
-            and time.monotonic() > self._healthy_at + patience
-        ):
-            raise UserError(self._condition.fault)
+        is_hopeless = not self._context.follow and time.monotonic() > self._healthy_at + patience
+        if (fault := self._condition.fault) and is_hopeless:
+            raise UserError(fault)
         lane = self._streams[stream]
         lines = self._fetcher.take(lane, self._context.settings.source.chunk_bytes, PATIENCE)
         name = f"{self._address} partition {lane.partition.number}"
@@ -166,9 +163,7 @@ class Topic:
 
     def committed(self, state: State) -> None:
         topic = self._address.topic
-        self._commits = {
-            Partition(topic, number): Commit(offset) for number, _, offset in state["partitions"]
-        }
+        self._commits = {Partition(topic, number): offset for number, _, offset in state["partitions"]}
         self._wake.set()
 
     def close(self) -> None:
