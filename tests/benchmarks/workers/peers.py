@@ -1,4 +1,4 @@
-"""Sessionizes a topic with Bytewax or Quix Streams: `python worker_peers.py NAME BROKER TOPIC`.
+"""Sessionizes a topic with Bytewax or Quix Streams: `python peers.py NAME BROKER TOPIC`.
 
 It runs in an environment of its own, and prints how many lines it has read as it goes. Both take the page
 views out of a combined log with one regular expression, and gather each visitor's pages into sessions.
