@@ -45,7 +45,7 @@ def test_on_a_terminal_columns_give_way_and_no_row_wraps(shop, capsys, monkeypat
 
 
 def test_a_report_needs_a_state_and_a_place_to_write(tmp_path):
-    assert "pass --state" in clickflock("report", check=False).stderr
+    assert "pass --state" in clickflock("report", check=False, cwd=tmp_path).stderr
     clickflock("replay", "-", "--format", "sequences", "--state", tmp_path, input="a b\n")
     failed = clickflock("report", "--state", tmp_path, "-o", tmp_path / "no" / "r.html", check=False)
     assert failed.returncode == 1 and "cannot write to" in failed.stderr

@@ -4,4 +4,4 @@ from clickflock.runner.rehearsal import rehearse
 from clickflock.settings import Settings
 
 if __name__ == "__main__":
-    rehearse(Settings())
+    rehearse(Settings(export={"sessions": "-"}))

@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -47,11 +49,18 @@ def _options(
     pass
 
 
-def main() -> None:
+def _trim_start_and_exit() -> None:
     # Nothing here gains from BLAS threads, which cost start-up time and spin when idle.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Nor from SciPy, which Numba loads if it is installed: a quarter of a second, and 13 MB.
+    # Nor from SciPy, which Numba loads if it is installed.
     sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
+    # Searching the imported modules for garbage, as they load and again at exit, is a fifth of a short run.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
+
+
+def main() -> None:
+    _trim_start_and_exit()
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         app(prog_name="clickflock")

@@ -2,6 +2,8 @@
 
 from clickflock.batches import Chunk, Sessions
 from clickflock.compiled.hashing import as_bytes
+from clickflock.exports.batch import Batch
+from clickflock.exports.forms import JSON_LINES
 from clickflock.pipeline.cutter import Cutter
 from clickflock.pipeline.modeller import Modeller
 from clickflock.settings import Settings
@@ -31,3 +33,5 @@ def rehearse(settings: Settings) -> None:
     unseen = Sessions.of([["/a/b", cutter.intake.cleaner.page_of("/c")]])
     modeller.published.answer(unseen, open=True)
     modeller.published.answer(unseen, open=False)
+    if settings.export.sessions:
+        JSON_LINES.lines(Batch.of(modeller.published.label(unseen)))
