@@ -137,17 +137,18 @@ def timed_requests(*arguments):
     return uvloop.run(latencies(*arguments))
 
 
-def under_load(folder, seconds):
+def under_load(folder, scale):
+    seconds, past = max(1, int(8 * scale)), int(7_000_000 * scale)
     # The load continues a past of the same density, so sessions close and are learned all the while.
     write(Shape(lines_a_second=2000), _LOAD * (3 * seconds + 8), folder / "load")
-    write(Shape(lines_a_second=2000, start=START - 3500), 7_000_000, folder / "past")
+    write(Shape(lines_a_second=2000 * scale, start=START - 3500), past, folder / "past")
     live, who = folder / "live.log", {"client": "192.0.2.1", "user_agent": BROWSER}
     live.write_text("".join(line(i, f"/b-shop/item-{letter}") for i, letter in enumerate("baced")))
     with Daemon("run", folder / "past", live, "--state", folder / "c") as daemon:
         daemon.wait_for_clusters()
         target = f"/v1/session?{urlencode(who)}"
         with appending(folder / "load" / "00000.log", live):
-            eventually(lambda: daemon.get("/v1/status")["lines"] > 7_100_000)
+            eventually(lambda: daemon.get("/v1/status")["lines"] > past + _LOAD)
             empty, full = rate(daemon.url + "/healthz", seconds), rate(daemon.url + target, seconds)
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
                 found = pool.submit(timed_requests, daemon.port, target, full / 2, seconds).result()
@@ -163,5 +164,5 @@ def run(scale):
         return [
             *with_nginx(folder, scale),
             *open_sessions(folder, int(1_000_000 * min(scale, 1))),
-            *under_load(folder, max(1, int(8 * min(scale, 1)))),
+            *under_load(folder, min(scale, 1)),
         ]
