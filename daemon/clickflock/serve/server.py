@@ -60,6 +60,8 @@ def serving(app: ASGIApp, listener: socket.socket) -> Iterator[None]:
         ws="none",
         proxy_headers=False,
         server_header=False,
+        # Longer than clients keep an idle connection, or one could be closed just as a request is sent on it.
+        timeout_keep_alive=120,
         timeout_graceful_shutdown=2,
     )
     server = _Server(config)
