@@ -89,7 +89,7 @@ def test_wrappers_hold_text_or_json_and_each_other(wrap, inner):
     ("text", "advice"),
     [
         ("home shop cart\nhome\n", "--format sequences"),
-        ("time,url,user\r1741947330,/,ada\r", "CR alone"),
+        ('web: [1741947330.25, {"log":"x"}]', "Fluent Bit"),
         ("1 1 2\n3\n", "--format sequences"),
         (LINE.encode("utf-16"), "UTF-16"),
         (LINE.encode("utf-16-be"), "UTF-16"),

@@ -7,12 +7,7 @@ from clickflock.errors import UserError
 from clickflock.formats.descriptions import Description, Field
 from clickflock.formats.directives import nginx_pieces, read_template
 from clickflock.formats.scanner import NOTHING
-from clickflock.formats.slots import (
-    BACKSLASHES,
-    BARE,
-    IGNORED,
-    UNSURE_FORWARDED,
-)
+from clickflock.formats.slots import BACKSLASHES, BARE, IGNORED, UNSURE_FORWARDED
 from clickflock.formats.templates import describe
 from clickflock.formats.vocabulary import Vocabulary, missing_parts
 

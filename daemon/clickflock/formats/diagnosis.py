@@ -6,12 +6,7 @@ from collections.abc import Sequence
 
 from clickflock.batches import MAX_LINE
 from clickflock.formats.headers import cells
-from clickflock.formats.slots import (
-    BAD_STATUS,
-    BAD_TIME,
-    NO_REQUEST,
-    NO_VISITOR,
-)
+from clickflock.formats.slots import BAD_STATUS, BAD_TIME, NO_REQUEST, NO_VISITOR
 from clickflock.formats.vocabulary import Vocabulary, missing_parts
 
 _SHOWN = 300
@@ -23,10 +18,7 @@ _MISSES = {
     NO_VISITOR: "It has no address or visitor id. Name that column with --set format.fields.visitor=NAME.",
     NO_REQUEST: "It holds no page. Name that column with --set format.fields.url=NAME.",
 }
-TOO_LONG = (
-    f"every line is longer than {MAX_LINE:,} bytes. Write one request a line, with LF or CRLF line ends:"
-    " neither one JSON array nor CR line ends will do"
-)
+TOO_LONG = f"every line is longer than {MAX_LINE:,} bytes. Write one request a line, and not one JSON array"
 
 
 def explain(name: str, line: bytes, miss: int, chosen: str, words: Vocabulary) -> str:
@@ -40,8 +32,6 @@ def explain(name: str, line: bytes, miss: int, chosen: str, words: Vocabulary) -
 def _advice(line: bytes, text: str, miss: int, chosen: str, words: Vocabulary) -> str:
     if line.startswith((b"\xff\xfe", b"\xfe\xff")) or re.match(rb"(?:[^\0]\0){4}", line):
         return "The file is UTF-16. Save it as UTF-8, or convert it with iconv -f UTF-16 -t UTF-8."
-    if "\r" in text:
-        return "Its lines end with CR alone. Save it with LF or CRLF line ends."
     if miss == BAD_TIME and re.search(r"(?<![\d/-])\d\d?[/-]\d\d?[/-]\d{4}", text):
         return "Its date can be read two ways. Pass --set format.date_order=day-first or month-first."
     if miss in _MISSES and not re.search("[$%]", chosen):
@@ -50,6 +40,8 @@ def _advice(line: bytes, text: str, miss: int, chosen: str, words: Vocabulary) -
         return "Check --format against the server's configuration, or leave it out to have it recognised."
     if re.match(r"\[\s*(\{|$)|\{$", text):
         return "This is JSON, but not JSON Lines. Write one object a line, as jq -c '.[]' does."
+    if re.match(r"\S+: \[[\d.]+, \{|\S+\t\S+\t\{", text):
+        return "Have Fluent Bit or Fluentd write each record as JSON alone, with the format plain or json."
     names = _keys(text) or cells(text)[1]
     missing = missing_parts(words.slots(names))
     if missing and len(names) > 1 and (text.startswith("{") or not re.search(r"\d:\d\d", text)):

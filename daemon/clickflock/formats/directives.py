@@ -1,6 +1,7 @@
 """Reads a format as nginx, Apache or HAProxy is configured with it, into text and nginx's variables."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -24,7 +25,7 @@ class Template:
 _QUOTED = r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)\""""
 _TOKEN = re.compile(rf"#[^\n]*|{_QUOTED}|((?:[^\s;\\]|\\.)+)|(;)", re.DOTALL)
 _NGINX = re.compile(r"\$\{(\w+)\}|\$(\w+)")
-_APACHE = re.compile(r"%[<>]?!?[\d,]*(?:\{([^}]*)\})?[<>]?(\^t[io]|[a-zA-Z%])")
+_APACHE = re.compile(r"%[<>]?!?[\d,]*(?:\{([^}]*)\})?[<>]?(\^[a-zA-Z]{2}|[a-zA-Z%])")
 _HAPROXY = re.compile(r"%(?:\([^)]*\))?(?:\{([^}]*)\})?(\[[^\]]*\]|[a-zA-Z]+|%)")
 
 _LOCAL_TIME = Variable("time_local", "01/May/2025:00:00:00 +0000")
@@ -96,32 +97,38 @@ def _arguments(text: str) -> list[str]:
     return arguments
 
 
+def _directives(pattern: re.Pattern[str], text: str, pieces: list[str | Variable]) -> Iterator[list[str]]:
+    """The two groups of each match but `%%`. The text around them is added to `pieces` on the way."""
+    parts = [part or "" for part in pattern.split(text)]
+    for at in range(0, len(parts) - 1, 3):
+        pieces.append(parts[at])
+        if parts[at + 2] == "%":
+            pieces.append("%")
+        else:
+            yield parts[at + 1 : at + 3]
+    pieces.append(parts[-1])
+
+
 def nginx_pieces(text: str) -> list[str | Variable]:
     pieces: list[str | Variable] = []
-    at = 0
-    for match in _NGINX.finditer(text):
-        name = (match[1] or match[2]).lower()
-        pieces += [text[at : match.start()], Variable(name, _SAMPLES.get(name, ""))]
-        at = match.end()
-    return [*pieces, text[at:]]
+    for braced, bare in _directives(_NGINX, text, pieces):
+        name = (braced or bare).lower()
+        pieces.append(Variable(name, _SAMPLES.get(name, "")))
+    return pieces
 
 
 def _apache(text: str) -> Template:
-    template, at = Template(), 0
-    for match in _APACHE.finditer(text):
-        argument, letter = match[1] or "", match[2]
-        template.pieces.append(text[at : match.start()])
-        at = match.end()
-        if letter == "%":
-            template.pieces.append("%")
-        elif letter == "t":
+    template = Template()
+    for argument, letter in _directives(_APACHE, text, template.pieces):
+        if letter == "t":
             _add_time(template, re.sub("^(begin|end)(:|$)", "", argument))
+        elif letter in "ah" and argument == "c":  # the proxy, where mod_remoteip has found the client
+            template.pieces.append(Variable("remote"))
         elif letter in "iCen":
             prefix = {"i": "http_", "C": "cookie_"}.get(letter, "")
             template.pieces.append(Variable(prefix + argument))
         else:
             template.pieces.append(Variable(_APACHE_NAMES.get(letter, "_")))
-    template.pieces.append(text[at:])
     return template
 
 
@@ -150,21 +157,13 @@ def _add_time(template: Template, layout: str) -> None:
 
 
 def _haproxy(text: str) -> Template:
-    template, at, always_quoted = Template(backslashes="+E" in text), 0, False
-    for match in _HAPROXY.finditer(text):
-        flags, name = match[1] or "", match[2]
-        template.pieces.append(re.sub(" +", " ", text[at : match.start()]))
-        at = match.end()
-        if name == "o":
-            always_quoted = "+Q" in flags
-        elif name == "%":
-            template.pieces.append("%")
-        else:
+    template = Template(backslashes="+E" in text)
+    for flags, name in _directives(_HAPROXY, re.sub(" +", " ", text), template.pieces):
+        if name == "o" and "+Q" in flags:
+            raise UserError("%{+Q}o is not understood; put {+Q} on each quoted field, as in %{+Q}r")
+        if name != "o":
             sample = re.match(r"\[(?:req\.f?hdr|(req\.cook)|var)\((?:\w+\.)?([^,)]*)", name)
             named = Variable(("cookie_" if sample[1] else "") + sample[2]) if sample else Variable("_")
-            if always_quoted:
-                raise UserError("%{+Q}o is not understood; put {+Q} on each quoted field, as in %{+Q}r")
             quote = '"' if "+Q" in flags else ""
             template.pieces += [quote, _HAPROXY_NAMES.get(name, named), quote]
-    template.pieces.append(text[at:])
     return template

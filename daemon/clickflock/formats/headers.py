@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from clickflock.formats.descriptions import Description, Field
 from clickflock.formats.scanner import CELL
-from clickflock.formats.slots import EVENTS, IGNORED, MESSAGE, PERCENTS, PLUSES, W3C
+from clickflock.formats.slots import DATE, EVENTS, IGNORED, MESSAGE, PERCENTS, PLUSES, TIME, W3C
 from clickflock.formats.vocabulary import Vocabulary, missing_parts, plain
 
 _SEPARATORS = ",;\t|"
@@ -54,6 +54,9 @@ def describe_header(header: Header, words: Vocabulary) -> list[Description]:
     slots = [IGNORED if slot == MESSAGE else slot for slot in words.slots(header.names)]
     if not _is_enough(slots):
         return []
+    is_w3c = not header.separator or "csuristem" in header.names  # CloudFront's plain text has a header row
+    if is_w3c and TIME in slots and header.names[slots.index(TIME)] != "time":  # but a whole `timestamp`
+        slots = [IGNORED if slot == DATE else slot for slot in slots]
     while slots[-1] == IGNORED:
         slots.pop()
 
@@ -61,9 +64,11 @@ def describe_header(header: Header, words: Vocabulary) -> list[Description]:
         last = len(slots) - 1
         return tuple(Field(slot, separator.encode(), CELL, last=at == last) for at, slot in enumerate(slots))
 
-    if header.separator:
+    if not is_w3c:
         return [Description("tsv" if header.separator == "\t" else "csv", columns(header.separator), EVENTS)]
     return [
-        Description("cloudfront", columns("\t"), EVENTS | W3C | PERCENTS),
-        Description("w3c", columns(" "), EVENTS | W3C | PLUSES),
+        Description("cloudfront", columns(separator), EVENTS | W3C | PERCENTS)
+        if separator == "\t" or "xhostheader" in header.names
+        else Description("w3c", columns(separator), EVENTS | W3C | PLUSES)
+        for separator in header.separator or "\t "
     ]

@@ -7,14 +7,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from clickflock.batches import CLIENT, FORWARDED, PATH, VISITOR
+from clickflock.batches import AGENT, CLIENT, FORWARDED, HOST, METHOD, PATH, VISITOR
 from clickflock.compiled import Bytes, Ints, Records, inline, kernel
 from clickflock.compiled.ascii import is_digit, is_letter
 from clickflock.compiled.memory import byte, seek, word
 from clickflock.formats import json_keys as keys
 from clickflock.formats.escapes import is_escaped, unescape
 from clickflock.formats.lines import trimmed, unwrapped
-from clickflock.formats.parts import present
+from clickflock.formats.parts import is_address, present
 from clickflock.formats.slots import (
     BACKSLASH,
     CLOSE_BRACKET,
@@ -27,12 +27,14 @@ from clickflock.formats.slots import (
     MESSAGE,
     OPEN_BRACE,
     OPEN_BRACKET,
+    PERCENT,
     PLUS,
     QUOTE,
     REQUEST,
     SESSION_ID,
     SLOTS,
     SPACE,
+    STATUS,
     TAB,
     TIME,
     URI,
@@ -96,9 +98,8 @@ def _key(data: Bytes, at: int, stop: int, parent: int, known: Ints, seen: Ints, 
     colon = _past_space(data, close + 1, stop)
     if byte(data, at) != QUOTE or colon >= stop or byte(data, colon) != COLON:
         return last, stop
-    return keys.learn(data, at, close, colon + 1, parent, known, seen, last), _past_space(
-        data, colon + 1, stop
-    )
+    row = keys.learn(data, at, close, colon + 1, parent, known, seen, last)
+    return row, _past_space(data, colon + 1, stop)
 
 
 @inline
@@ -171,6 +172,23 @@ def _is_request(slots: Ints) -> bool:
     return bool(slots[REQUEST] | slots[URI] | slots[PATH] and (someone or not slots[MESSAGE]))
 
 
+@inline
+def _client_from_host(data: Bytes, slots: Ints) -> None:
+    """Fluent Bit and Vector follow Apache in calling the client `host`."""
+    if not slots[CLIENT] and slots[METHOD] and slots[STATUS] and is_address(data, slots[HOST]):
+        slots[CLIENT], slots[HOST] = slots[HOST], 0
+
+
+@inline
+def _decode_agent(data: Bytes, slots: Ints, spare: int) -> int:
+    """CloudFront percent-encodes the user agent in JSON too, which leaves it without a space."""
+    start, stop = bounds(slots[AGENT])
+    if seek(data, SPACE, start, stop) < stop or seek(data, PERCENT, start, stop) == stop:
+        return spare
+    slots[AGENT] = unescape(data, slots[AGENT], PERCENT, spare)
+    return bounds(slots[AGENT])[1]
+
+
 @kernel
 def _read_objects(
     data: Bytes, lines: Records, records: Ints, spare: int, known: Ints, seen: Ints, ranks: Ints, stack: Ints
@@ -184,6 +202,7 @@ def _read_objects(
                 break
             if not _read_object(data, line["body"], slots, known, seen, ranks, stack):
                 break
+            _client_from_host(data, slots)
             request = _is_request(slots)
             if line["backslash"]:
                 for slot in range(0 if request else MESSAGE, MESSAGE + (not request)):
@@ -192,6 +211,7 @@ def _read_objects(
                         slots[slot] = unescape(data, slots[slot], BACKSLASH, spare)
                         spare = bounds(slots[slot])[1]
             if request:
+                spare = _decode_agent(data, slots, spare)
                 if not slots[TIME] | slots[DATE]:  # Caddy's console encoder writes it before a tab
                     start = bounds(outer)[0]
                     tab = seek(data, TAB, start, first)

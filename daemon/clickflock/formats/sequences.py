@@ -6,6 +6,7 @@ from clickflock.batches import MAX_LINE, Chunk, Sessions, State
 from clickflock.book import Book
 from clickflock.compiled import Bytes, Ints, kernel
 from clickflock.compiled.tables import table_of, values_of
+from clickflock.formats.slots import NEWLINE, PERCENT, SPACE
 
 _MAX_TOKENS = 200_000
 """Distinct tokens in the book before a new one is begun. Sessions keep the book that they came with."""
@@ -42,7 +43,7 @@ class SequenceReader:
         return sessions
 
     def _past_header(self, data: Bytes) -> Bytes:
-        if not self._expects_names and self.sessions and not (data == ord("%")).any():
+        if not self._expects_names and self.sessions and not (data == PERCENT).any():
             return data
         before, header, after = data.tobytes().partition(_NAMES_FOLLOW)
         if header and not before.strip():
@@ -74,14 +75,14 @@ def _split(data: Bytes, starts: Ints, stops: Ints, offsets: Ints) -> tuple[int, 
     offsets[0] = count = tokens = too_long = line = start = 0
     for at in range(len(data)):
         is_no_break_space = data[at] == 0xA0 and data[at - 1] == 0xC2
-        if data[at] > 32 and not is_no_break_space:
+        if data[at] > SPACE and not is_no_break_space:
             continue
         if at - is_no_break_space > start:
             starts[tokens], stops[tokens] = start, at - is_no_break_space
             tokens += 1
         start = at + 1
-        if data[at] == 10:
-            is_comment = data[line] == 37 and data[line + 1] <= 32
+        if data[at] == NEWLINE:
+            is_comment = data[line] == PERCENT and data[line + 1] <= SPACE
             too_long += at - line > MAX_LINE
             if tokens > offsets[count] and not is_comment and at - line <= MAX_LINE:
                 count += 1

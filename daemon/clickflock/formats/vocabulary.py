@@ -1,6 +1,7 @@
 """What the name of a variable, column or key means. All formats share the one list."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 
 from clickflock.batches import AGENT, CLIENT, FORWARDED, HOST, METHOD, PATH, PURPOSE, QUERY, REFERRER, VISITOR
@@ -30,16 +31,17 @@ def _header(*names: str) -> str:
 _NAMES = {
     TIME: """msec StartUTC EdgeStartTimestamp time_iso8601 time_local event_time event_timestamp timestamp ts
         datetime start_time StartLocal time timestamp_ms time_ms occurred_at created_at epoch
-        collector_tstamp @timestamp""",
+        collector_tstamp EdgeEndTimestamp @timestamp""",
     DATE: "date event_date",
     CLIENT: """request.client_ip request.remote_ip request.remote_addr remote_addr ClientAddr client_ip c-ip
         remote_ip ip ip_address ip_addr client_address remote_address source.ip source.address context.ip
-        user_ip httpRequest.remoteIp downstream_remote_address remote_host remote client""",
+        user_ip httpRequest.remoteIp downstream_remote_address proxy_protocol_addr remote_host remote
+        client""",
     METHOD: """request_method ClientRequestMethod cs-method http_method http.request.method
         httpRequest.requestMethod method verb""",
     REQUEST: "request request_line",
     URI: """request_uri ClientRequestURI RequestPath cs-uri-stem cs-uri ClientRequestPath url.original
-        httpRequest.requestUrl""",
+        httpRequest.requestUrl x-envoy-origin-path""",
     PATH: """url page_url page_location context.page.url properties.url properties.current_url current_url
         request_url href uri document_uri path page_path url_path pathname context.page.path
         properties.path page page_name screen_name""",
@@ -72,7 +74,8 @@ _PARTS = "time, date, url, query, client, visitor, method, status, user_agent, r
 
 def plain(name: str) -> str:
     """A name without its case, spaces and punctuation. `@timestamp`, a shipper's, stays apart."""
-    return re.sub(rb"[^@a-z0-9\x80-\xff]", b"", name.encode(errors="replace").lower()).decode()
+    letters = unicodedata.normalize("NFC", name).encode(errors="replace").lower()
+    return re.sub(rb"[^@a-z0-9\x80-\xff]", b"", letters).decode()
 
 
 def missing_parts(slots: Collection[int]) -> list[str]:
