@@ -37,6 +37,10 @@ def test_a_file_saved_by_notepad_reads_the_same(config):
     assert load_settings(config("[models]\r\nseed = 4\r\n", "utf-8-sig"), [], {}).models.seed == 4
 
 
+def test_accents_in_a_file_are_composed_as_those_of_a_log_are(config):
+    assert load_settings(config('goals = ["/cafe\u0301"]', "utf-8"), [], {}).goals.paths == ("/caf\xe9",)
+
+
 @pytest.mark.parametrize(
     ("assignment", "message"),
     [
@@ -57,7 +61,8 @@ def test_a_bad_setting_is_named(assignment, message):
 
 
 @pytest.mark.parametrize(
-    ("text", "encoding", "message"), [("a = ", "utf-8", "TOML"), ("a=1", "utf-16", "UTF-8")]
+    ("text", "encoding", "message"),
+    [("a = ", "utf-8", "TOML"), ("a=1", "utf-16", "UTF-8"), ("a\xa0= 1", "utf-8", "no-break spaces")],
 )
 def test_a_bad_file_is_named(config, text, encoding, message):
     with pytest.raises(UserError, match=message):

@@ -3,6 +3,7 @@
 import gzip
 import random
 import tracemalloc
+import unicodedata
 import zlib
 
 import pytest
@@ -61,6 +62,22 @@ def test_a_bom_and_runs_of_nuls_are_skipped(log, size):
     )
     reader = replay(log, chunk_bytes=size)
     assert (reader.lines, reader.too_long) == ([b"one\r", b"two", b"torn", b"three", b"fo\0ur"], 0)
+
+
+@pytest.mark.parametrize("size", SIZES)
+@pytest.mark.parametrize("ends", [[b"\r"], [b"\r", b"\n", b"\r\n"]])
+def test_a_line_may_end_with_cr_alone(log, size, ends):
+    rng, written = random.Random(0), lines(3000)
+    log.write_bytes(b"".join(line + rng.choice(ends) for line in written))
+    first = replay(log, chunk_bytes=size)
+    assert [line.rstrip(b"\r") for line in first.lines] == written
+    assert replay(log, first.saved).lines == []
+
+
+@pytest.mark.parametrize("word", ["café", "йод", "Việt", "한글", "ページ"])
+def test_accents_are_joined_to_their_letters_and_other_bytes_kept(log, word):
+    log.write_bytes(unicodedata.normalize("NFD", word).encode() + b" \xff\n\xcc\n")
+    assert replay(log).lines == [word.encode() + b" \xff", b"\xcc"]
 
 
 @pytest.mark.parametrize("size", SIZES)
@@ -149,7 +166,6 @@ def test_an_archive_that_is_damaged_from_its_start_is_reported_and_stops_no_othe
     [
         ("one\ntwo\n".encode("utf-16"), "UTF-16"),
         (b"\xfe\xff" + "one\n".encode("utf-16-be"), "UTF-16"),
-        (b"one\rtwo\r", "CR alone"),
         (b"PK\3\4....", "zip"),
         (b"access.log".ljust(257, b"\0") + b"ustar\0\none\n", "tar"),
     ],

@@ -2,6 +2,7 @@
 
 import difflib
 import tomllib
+import unicodedata
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from clickflock.errors import UserError
 from clickflock.settings import Settings
 
 Tree = dict[str, Any]
+_PASTED = {"\xa0": "no-break spaces", "```": "``` lines"}
+"""What comes along, unseen or unheeded, when settings are copied from a web page."""
 
 
 def load_settings(config: Path | None, assignments: Iterable[str], flags: Mapping[str, Any]) -> Settings:
@@ -36,13 +39,15 @@ def load_settings(config: Path | None, assignments: Iterable[str], flags: Mappin
 
 def _read(config: Path) -> Tree:
     try:
-        return tomllib.loads(config.read_text("utf-8-sig"))
+        text = unicodedata.normalize("NFC", config.read_text("utf-8-sig"))
+        return tomllib.loads(text)
     except OSError as error:
         raise UserError(f"cannot read {config}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise UserError(f"{config} is not UTF-8; save it in that encoding") from error
     except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{config} is not valid TOML: {error}") from error
+        hints = (f"; remove its {what}" for mark, what in _PASTED.items() if mark in text)
+        raise UserError(f"{config} is not valid TOML: {error}{''.join(hints)}") from error
 
 
 def _assignment(text: str) -> tuple[str, Any]:

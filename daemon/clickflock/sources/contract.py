@@ -20,15 +20,8 @@ class SourceHealth:
     """Units that were gone before they could be read."""
 
 
-class Source(Protocol):
+class Streams(Protocol):
     """Streams of lines. The caller chooses which stream to read next, so that it can merge them by time."""
-
-    def poll(self, timeout: float) -> list[int]:
-        """The streams that have something to read, after waiting up to `timeout` seconds for one.
-
-        A stream that was returned stays behind until one of its chunks has `more` false. Without
-        following, the input has ended when no stream is behind and this returns none.
-        """
 
     def read(self, stream: int) -> Chunk:
         """The stream's next lines. Never blocks for more than about a tenth of a second."""
@@ -46,3 +39,12 @@ class Source(Protocol):
         """Learn that a snapshot with this state is stored. Called on the thread that reads."""
 
     def close(self) -> None: ...
+
+
+class Source(Streams, Protocol):
+    def poll(self, timeout: float) -> list[int]:
+        """The streams that have something to read, after waiting up to `timeout` seconds for one.
+
+        A stream that was returned stays behind until one of its chunks has `more` false. Without
+        following, the input has ended when no stream is behind and this returns none.
+        """

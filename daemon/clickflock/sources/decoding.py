@@ -22,12 +22,13 @@ _CODECS: dict[bytes, Callable[[], Any]] = {
     rb"BZh[1-9]1A": bz2.BZ2Decompressor,
     rb"\xfd7zXZ\0": lzma.LZMADecompressor,
 }
+_MAGIC, _BY_GROUP = re.compile(b"(%b)" % b")|(".join(_CODECS)), dict(enumerate(_CODECS.values(), 1))
 _DAMAGE: tuple[Any, ...] = (igzip_lib.IsalError, zstd.ZstdError, lzma.LZMAError, OSError)
 _PIECE = 1 << 17
 
 
 def codec_of(start: bytes) -> Callable[[], Any] | None:
-    return next((codec for magic, codec in _CODECS.items() if re.match(magic, start)), None)
+    return _BY_GROUP[match.lastindex or 0] if (match := _MAGIC.match(start)) else None
 
 
 class Decoder:

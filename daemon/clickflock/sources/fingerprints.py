@@ -1,9 +1,11 @@
 """Hashes by which a log is known again, whatever its name and however it is compressed."""
 
-from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from codecs import BOM_UTF8
 from hashlib import sha256
+from io import BytesIO
+from itertools import islice
 
-from clickflock.errors import UserError
+from clickflock.sources.text import with_newlines
 
 WINDOW = 4096
 """A place in a log is known by the hash of this many bytes before it."""
@@ -27,14 +29,16 @@ def _number(hashed: bytes) -> int:
 
 def heads_of(beginning: bytes, whole: bool) -> Heads:
     """No heads, if there is no line yet; `whole` says that none is to be waited for."""
+    beginning = _with_newlines(beginning)
     heads: list[int] = []
-    running, count, start, hashed = sha256(), 0, 0, 0
-    while count < 64 and (end := beginning.find(b"\n", start)) >= 0:
-        if beginning[start] not in b"#\r\n" and (count := count + 1) == 1 << len(heads):
-            running.update(beginning[hashed:end])
-            heads.append(_number(running.digest()))
-            hashed = end
-        start = end + 1
+    reader, running, hashed = BytesIO(beginning), sha256(), 0
+    lines = (line for line in reader if line[0] not in b"#\r\n")
+    for skipped in (0, 0, 1, 3, 7, 15, 31):
+        if not next(islice(lines, skipped, None), b"").endswith(b"\n"):
+            break
+        start, hashed = hashed, reader.tell() - 1
+        running.update(beginning[start:hashed])
+        heads.append(_number(running.digest()))
     if not heads and beginning and (whole or len(beginning) == BEGINNING):
         return (digest(beginning),)
     return tuple(heads)
@@ -46,21 +50,8 @@ def agree(some: Heads, others: Heads) -> bool:
 
 
 def header_of(beginning: bytes) -> bytes:
-    return beginning[: beginning.rfind(b"\n") + 1].removeprefix(BOM_UTF8)
+    return beginning[: _with_newlines(beginning).rfind(b"\n") + 1].removeprefix(BOM_UTF8)
 
 
-class NotText(UserError):
-    """A log that must be converted before it can be read."""
-
-
-def check_text(beginning: bytes, name: str) -> None:
-    if beginning.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
-        raise NotText(
-            f"{name} is UTF-16 text; save it as UTF-8, or pipe it through: iconv -f utf-16 -t utf-8"
-        )
-    if b"\n" not in beginning and b"\r" in beginning[:-1]:
-        raise NotText(f"{name} ends its lines with CR alone; pipe it through: tr '\\r' '\\n'")
-    if beginning.startswith(b"PK\3\4"):
-        raise NotText(f"{name} is a zip archive or a workbook; unpack it, or save it as text")
-    if beginning[257:262] == b"ustar" and b"\0" in beginning[:257]:
-        raise NotText(f"{name} is a tar archive; unpack it")
+def _with_newlines(text: bytes) -> bytes:
+    return with_newlines(text, 0, len(text)) or text

@@ -8,7 +8,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from clickflock.batches import MAX_LINE, Chunk
-from clickflock.sources.fingerprints import BEGINNING, WINDOW, check_text, digest
+from clickflock.sources.fingerprints import BEGINNING, WINDOW, digest
+from clickflock.sources.text import check_text, composed, with_newlines
 
 LOOK_AHEAD = MAX_LINE + 2
 """So many bytes without a newline show that a line is too long, even if it ends in CR."""
@@ -33,6 +34,13 @@ class Text(Protocol):
         """Fill the buffer, unless the text ends first for now."""
 
 
+def between(text: Text, start: int, stop: int) -> bytes:
+    """As much as there is of a text from `start` to `stop`."""
+    start = max(0, start)
+    buffer = memoryview(bytearray(stop - start))
+    return bytes(buffer[: text.read_into(start, buffer)])
+
+
 class Changed(Exception):
     """What comes before the position is not what was read."""
 
@@ -41,7 +49,7 @@ def no_lines(stream: int, name: str, more: bool) -> Chunk:
     return Chunk(stream, name, np.empty(0, np.uint8), more)
 
 
-class Cutter:
+class Chunker:
     """Every chunk lies in the same buffer."""
 
     def __init__(self, chunk_bytes: int) -> None:
@@ -66,8 +74,9 @@ class Cutter:
         if not position.offset:
             check_text(bytes(view[: min(end, BEGINNING)]), name)
             start = len(BOM_UTF8) if buffer.startswith(BOM_UTF8, 0, end) else 0
-        has_nuls = buffer.find(0, start, end) >= 0
-        original = self._fill_holes(start, end) if has_nuls else view
+        is_plain = np.frombuffer(view[start:end], np.int8).min(initial=1) > 0  # ASCII, and no NUL
+        has_nuls = not is_plain and buffer.find(0, start, end) >= 0
+        original = self._mend(start, end, has_nuls)
 
         within_line, too_long = position.within_line, 0
         if within_line:
@@ -85,7 +94,7 @@ class Cutter:
             used, within_line, stop = end, True, end + 1
 
         tail = digest(original[max(0, used - WINDOW) : used])
-        data = bytearray(re.sub(rb"\n\n+", b"\n", view[start:stop])) if has_nuls else view[start:stop]
+        data = view[start:stop] if is_plain else _tidied(view[start:stop], has_nuls)
         chunk = Chunk(stream, name, np.frombuffer(data, np.uint8), lines_left or end == wanted, too_long)
         return chunk, Position(origin + used, tail, within_line)
 
@@ -99,11 +108,22 @@ class Cutter:
         """Learn that a stream is caught up."""
         self._busy.discard(stream)
 
-    def _fill_holes(self, start: int, end: int) -> memoryview:
-        """Turn the NULs that a truncation or a crash left into newlines. Returns the text as it was."""
-        original = self._buffer[:end]
-        for run in re.compile(rb"\0+").finditer(original, start):
+    def _mend(self, start: int, end: int, has_nuls: bool) -> memoryview:
+        """Make newlines of lone CRs, and of the NULs that a truncation or a crash left.
+
+        Returns the text as it was.
+        """
+        ended = with_newlines(self._buffer, start, end)
+        original = memoryview(self._buffer[:end] if has_nuls or ended else self._buffer)
+        if ended:
+            self._buffer[start:end] = ended
+        for run in re.compile(rb"\0+").finditer(original, start) if has_nuls else ():
             first, last = run.span()
             if last - first >= _HOLE or first == start or original[first - 1] == ord("\n"):
                 self._buffer[first:last] = b"\n" * (last - first)
-        return memoryview(original)
+        return original
+
+
+def _tidied(lines: memoryview, had_holes: bool) -> memoryview:
+    text = re.sub(rb"\n\n+", b"\n", lines) if had_holes else bytes(lines)
+    return memoryview(bytearray(composed(text)))

@@ -33,7 +33,7 @@ class Mixed:
         chunk = self._owners[stream].read(stream)
         if not chunk.more:
             del self._owners[stream]
-            self._context.cutter.forget(stream)
+            self._context.chunker.forget(stream)
         return chunk
 
     def retired(self) -> list[int]:

@@ -11,7 +11,7 @@ from clickflock.errors import UserError
 from clickflock.settings import Settings
 from clickflock.sources.contract import Source
 from clickflock.sources.files.source import Files
-from clickflock.sources.lines import Cutter
+from clickflock.sources.lines import Chunker
 from clickflock.sources.mixed import Mixed
 from clickflock.sources.part import Context, Part
 from clickflock.sources.pipes import Pipe, is_pipe
@@ -26,7 +26,7 @@ def open_sources(specs: list[str], settings: Settings, follow: bool, state: Stat
     """
     begin = _begin(settings.source.start) if state is None else -math.inf
     earlier = state or {"streams": 0, "parts": {}}
-    context = Context(settings, follow, Cutter(settings.source.chunk_bytes), begin, earlier["streams"])
+    context = Context(settings, follow, Chunker(settings.source.chunk_bytes), begin, earlier["streams"])
     parts: dict[str, Part] = {}
     with ExitStack() as on_failure:
         for key, opener in _openers(specs).items():

@@ -6,10 +6,9 @@ from typing import Protocol
 
 import structlog
 
-from clickflock.batches import Chunk, State
 from clickflock.settings import Settings
-from clickflock.sources.contract import SourceHealth
-from clickflock.sources.lines import Cutter
+from clickflock.sources.contract import SourceHealth, Streams
+from clickflock.sources.lines import Chunker
 
 logger = structlog.get_logger()
 
@@ -20,7 +19,7 @@ class Context:
 
     settings: Settings
     follow: bool
-    cutter: Cutter
+    chunker: Chunker
     begin: float
     """What was written before this time, in seconds since the epoch, is passed over when the source opens."""
     streams: int
@@ -31,22 +30,10 @@ class Context:
         return self.streams - 1
 
 
-class Part(Protocol):
+class Part(Streams, Protocol):
     """A `Source` of one kind, whose `poll` gives every stream that is behind, and awaits no new lines."""
 
     def poll(self) -> Collection[int]: ...
-
-    def read(self, stream: int) -> Chunk: ...
-
-    def retired(self) -> list[int]: ...
-
-    def health(self) -> list[SourceHealth]: ...
-
-    def state(self) -> State: ...
-
-    def committed(self, state: State) -> None: ...
-
-    def close(self) -> None: ...
 
 
 class Condition:

@@ -14,10 +14,11 @@ from clickflock.errors import UserError
 from clickflock.sources.contract import SourceHealth
 from clickflock.sources.decoding import MAGIC_BYTES, Decoder
 from clickflock.sources.fingerprints import BEGINNING, Heads, agree, heads_of
-from clickflock.sources.lines import Changed, Position, no_lines
-from clickflock.sources.part import Condition, Context
+from clickflock.sources.lines import Changed, Position, between, no_lines
+from clickflock.sources.part import Condition, Context, Part
 from clickflock.sources.spool import PATIENCE, Pending, Spool
 
+_KINDS = (stat.S_IFIFO, stat.S_IFCHR, stat.S_IFSOCK)
 _CAPACITY = 1 << 20
 _GAP = 0.005
 """Seconds that a busy writer may take to refill the pipe."""
@@ -25,11 +26,7 @@ _GAP = 0.005
 
 def is_pipe(spec: str) -> bool:
     try:
-        return spec == "-" or stat.S_IFMT(Path(spec).stat().st_mode) in (
-            stat.S_IFIFO,
-            stat.S_IFCHR,
-            stat.S_IFSOCK,
-        )
+        return spec == "-" or stat.S_IFMT(Path(spec).stat().st_mode) in _KINDS
     except OSError:
         return False
 
@@ -83,8 +80,8 @@ class _Input:
         os.close(self._descriptor)
 
 
-class Pipe:
-    """A `Part`. A pipe that brings the same log as in an earlier run is passed over up to where that got."""
+class Pipe(Part):
+    """A pipe that brings the same log as in an earlier run is passed over up to where that got."""
 
     def __init__(self, spec: str, context: Context, state: State) -> None:
         self._context = context
@@ -120,8 +117,7 @@ class Pipe:
         return len(self._beginning) == BEGINNING or self._input.ended
 
     def _read_beginning(self) -> None:
-        buffer = memoryview(bytearray(BEGINNING))
-        self._beginning = bytes(buffer[: self._spool.read_into(0, buffer)])
+        self._beginning = between(self._spool, 0, BEGINNING)
 
     def poll(self) -> Collection[int]:
         if not self._behind and not self._finished and self._input.ready(0):
@@ -136,7 +132,7 @@ class Pipe:
             if not self._spool.start and len(self._beginning) < BEGINNING:
                 self._read_beginning()
                 self._heads = heads_of(self._beginning, self._input.ended)
-            chunk, self._position = self._context.cutter.cut(
+            chunk, self._position = self._context.chunker.cut(
                 stream, name, self._spool, self._position, lambda: self._input.ended and not decoder.damage
             )
         except Pending:
@@ -174,9 +170,6 @@ class Pipe:
 
     def state(self) -> State:
         return {"stream": self._stream, "heads": list(self._heads), "position": list(self._position)}
-
-    def committed(self, state: State) -> None:
-        """Nobody else needs to know."""
 
     def close(self) -> None:
         self._spool.close(self._input.close)

@@ -7,13 +7,15 @@ from clickflock.batches import State
 from clickflock.sources.files.handles import Handles
 from clickflock.sources.files.history import History
 from clickflock.sources.files.identity import Verdict, judge
-from clickflock.sources.files.listing import Entry, Role, Stamp
+from clickflock.sources.files.listing import Entry, Role
 from clickflock.sources.files.logfile import LogFile
 from clickflock.sources.files.logs import Likeness, Log
-from clickflock.sources.fingerprints import Heads, NotText, check_text, heads_of
+from clickflock.sources.files.stamps import Stamp
+from clickflock.sources.fingerprints import Heads, heads_of
 from clickflock.sources.lines import Position
 from clickflock.sources.part import logger
 from clickflock.sources.spool import Pending
+from clickflock.sources.text import NotText, check_text
 
 SETTLED = 5.0
 """Seconds after its last change that a rotated file's last line is taken to be whole."""

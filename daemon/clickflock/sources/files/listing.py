@@ -7,49 +7,15 @@ import glob
 import os
 import re
 import stat
-import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import IntEnum
 from fnmatch import fnmatchcase
-from typing import NamedTuple
 
 from clickflock.sources.files.names import name_of, natural, path_order
-
-_CLOCK_GRAIN = 0.1
-
-
-class Stamp(NamedTuple):
-    """A file is taken to be unchanged while this is, unless it is `fresh`."""
-
-    device: int
-    inode: int
-    size: int
-    modified: float
-    fresh: bool
-    """So recent that another change could get the same time."""
-
-    @classmethod
-    def of(cls, status: os.stat_result) -> "Stamp":
-        fresh = abs(time.time() - status.st_mtime) < _CLOCK_GRAIN
-        return cls(status.st_dev, status.st_ino, status.st_size, status.st_mtime, fresh)
-
-    @property
-    def file(self) -> tuple[int, int]:
-        return self.device, self.inode
-
-    @property
-    def age(self) -> float:
-        return time.time() - self.modified
-
-
-def stamp_of(file: str | int) -> Stamp | None:
-    try:
-        return Stamp.of(os.stat(file))
-    except OSError:
-        return None
+from clickflock.sources.files.stamps import Stamp, stamp_of
 
 
 class Role(IntEnum):

@@ -5,9 +5,9 @@ from contextlib import suppress
 from functools import partial
 
 from clickflock.sources.decoding import MAGIC_BYTES, Decoder, codec_of
-from clickflock.sources.files.listing import Stamp
+from clickflock.sources.files.stamps import Stamp
 from clickflock.sources.fingerprints import BEGINNING, WINDOW, digest, header_of
-from clickflock.sources.lines import LOOK_AHEAD, Position
+from clickflock.sources.lines import LOOK_AHEAD, Position, between
 from clickflock.sources.spool import Pending, Spool
 
 END = 1 << 62
@@ -53,10 +53,6 @@ class LogFile:
             self._spool = self._new_spool()
         return self._spool.read_into(offset, buffer)
 
-    def _text(self, start: int, stop: int) -> bytes:
-        buffer = memoryview(bytearray(stop - max(0, start)))
-        return bytes(buffer[: self.read_into(max(0, start), buffer)])
-
     def beginning(self) -> bytes:
         """The first text after any NULs, read afresh."""
         hole = 0
@@ -71,11 +67,11 @@ class LogFile:
         """The position at an offset, or at the end if that comes first."""
         if offset in self._places:
             return self._places[offset]
-        window = self._text(offset - WINDOW, offset)
+        window = between(self, offset - WINDOW, offset)
         if len(window) < min(offset, WINDOW):
             length = self._spool.end if self.is_archive else self.stamp().size
             reached = min(offset, length)
-            position = Position(reached, digest(self._text(reached - WINDOW, reached)))
+            position = Position(reached, digest(between(self, reached - WINDOW, reached)))
         else:
             position = Position(offset, digest(window))
         if self.is_archive:  # so that a caller who was put off can ask all its questions again
@@ -92,7 +88,7 @@ class LogFile:
         end = self.reach(END).offset
         while True:
             with suppress(Pending):
-                text = self._text(end - LOOK_AHEAD, end)
+                text = between(self, end - LOOK_AHEAD, end)
                 return self.reach(end - len(text) + text.rfind(b"\n") + 1)
 
     def header(self, offset: int) -> bytes:
@@ -100,10 +96,10 @@ class LogFile:
         header = header_of(self.beginning())
         if _DIRECTIVE in header and not self.is_archive:
             for stop in range(offset, len(header), -(1 << 20)):
-                text = self._text(stop - (1 << 20) - WINDOW, stop)
+                text = between(self, stop - (1 << 20) - WINDOW, stop)
                 if (found := text.rfind(b"\n" + _DIRECTIVE)) >= 0:
                     start = stop - len(text) + found + 1
-                    return header + self._text(start, start + WINDOW).partition(b"\n")[0] + b"\n"
+                    return header + between(self, start, start + WINDOW).partition(b"\n")[0] + b"\n"
         return header
 
     def close(self) -> None:

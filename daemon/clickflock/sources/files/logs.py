@@ -4,8 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from clickflock.sources.files.listing import Stamp
 from clickflock.sources.files.logfile import LogFile
+from clickflock.sources.files.stamps import Stamp
 from clickflock.sources.fingerprints import Heads, agree, heads_of
 from clickflock.sources.lines import Position
 

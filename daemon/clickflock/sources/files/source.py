@@ -10,13 +10,14 @@ from clickflock.batches import Chunk, State
 from clickflock.errors import UserError
 from clickflock.sources.contract import SourceHealth
 from clickflock.sources.files.catalogue import SETTLED, Catalogue
-from clickflock.sources.files.listing import Entry, Listing, Role, absolute, stamp_of
+from clickflock.sources.files.listing import Entry, Listing, Role, absolute
 from clickflock.sources.files.logs import Log
+from clickflock.sources.files.stamps import stamp_of
 from clickflock.sources.files.watch import Watch
-from clickflock.sources.fingerprints import NotText
 from clickflock.sources.lines import Changed, no_lines
-from clickflock.sources.part import Condition, Context, logger
+from clickflock.sources.part import Condition, Context, Part, logger
 from clickflock.sources.spool import PATIENCE, Pending
+from clickflock.sources.text import NotText
 
 GRACE = 60.0
 """Seconds for which a file that has lost its name is still read after its last change."""
@@ -24,8 +25,8 @@ _RETRY = 0.25
 _NAMED_IN_HEALTH = 16
 
 
-class Files:
-    """A `Part` for all paths, folders and globs together, since a log may move between them."""
+class Files(Part):
+    """All paths, folders and globs together, since a log may move between them."""
 
     def __init__(self, specs: list[str], context: Context, state: State) -> None:
         self._context = context
@@ -179,7 +180,7 @@ class Files:
                 return not file.decoder.damage
             return self._catalogue.is_over(log) and (not self._context.follow or file.stamp() == log.stamp)
 
-        chunk, position = self._context.cutter.cut(stream, log.path, file, log.position, is_over)
+        chunk, position = self._context.chunker.cut(stream, log.path, file, log.position, is_over)
         if not log.position.offset and not log.is_unchanged(file.stamp()) and not log.lies_in(file):
             raise Changed  # at the start, there was no tail to check
         if log.needs_header:
@@ -226,9 +227,6 @@ class Files:
 
     def state(self) -> State:
         return self._catalogue.state()
-
-    def committed(self, state: State) -> None:
-        """Nobody else needs to know."""
 
     def close(self) -> None:
         self._catalogue.close()

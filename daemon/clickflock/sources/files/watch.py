@@ -3,7 +3,8 @@
 import heapq
 import time
 
-from clickflock.sources.files.listing import Listing, Stamp, stamp_of
+from clickflock.sources.files.listing import Listing
+from clickflock.sources.files.stamps import Stamp, stamp_of
 
 _ACTIVE = 60
 """Seconds. Files that changed since are likely to change again."""

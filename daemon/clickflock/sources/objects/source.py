@@ -13,13 +13,14 @@ from clickflock.batches import Chunk, State
 from clickflock.errors import UserError
 from clickflock.sources.contract import SourceHealth
 from clickflock.sources.files.names import path_order
-from clickflock.sources.fingerprints import BEGINNING, WINDOW, NotText, header_of
-from clickflock.sources.lines import LOOK_AHEAD, Changed, Position, no_lines
+from clickflock.sources.fingerprints import BEGINNING, WINDOW, header_of
+from clickflock.sources.lines import LOOK_AHEAD, Changed, Position, between, no_lines
 from clickflock.sources.objects.download import AT_ONCE, Download, Unread
 from clickflock.sources.objects.ledger import Ledger
 from clickflock.sources.objects.listing import Found, Lister, date_of, hour_of
-from clickflock.sources.part import Condition, Context, logger
+from clickflock.sources.part import Condition, Context, Part, logger
 from clickflock.sources.spool import PATIENCE, Pending
+from clickflock.sources.text import NotText
 from clickflock.storage.bucket import Bucket
 from clickflock.storage.contract import Entry
 
@@ -32,8 +33,8 @@ _PATTERN = re.compile(
 )
 
 
-class Objects:
-    """A `Part`. A URL with `*` in it, or with the ending of a log file, picks objects by name."""
+class Objects(Part):
+    """A URL with `*` in it, or with the ending of a log file, picks objects by name."""
 
     def __init__(self, url: str, context: Context, state: State) -> None:
         folder, pattern = match.groups() if (match := _PATTERN.fullmatch(url)) else (url, "*")
@@ -168,9 +169,8 @@ class Objects:
                 self._download(ahead)
         spool = self._downloads[stream].spool
         if unread.needs_header and not unread.header:
-            beginning = memoryview(bytearray(BEGINNING))
-            unread.header = header_of(bytes(beginning[: spool.read_into(0, beginning)]))
-        chunk, unread.position = self._context.cutter.cut(
+            unread.header = header_of(between(spool, 0, BEGINNING))
+        chunk, unread.position = self._context.chunker.cut(
             stream, name, spool, unread.position, lambda: not spool.decoder.damage
         )
         unread.consumed = spool.decoder.consumed
@@ -210,9 +210,6 @@ class Objects:
             "streams": streams,
             "retired": self._retired[:],
         }
-
-    def committed(self, state: State) -> None:
-        """Nobody else needs to know."""
 
     def close(self) -> None:
         while self._downloads:
