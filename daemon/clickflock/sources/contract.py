@@ -37,6 +37,7 @@ class Streams(Protocol):
 
     def committed(self, state: State) -> None:
         """Learn that a snapshot with this state is stored. Called on the thread that reads."""
+        return  # most sources have nobody to tell
 
     def close(self) -> None: ...
 

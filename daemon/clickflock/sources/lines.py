@@ -9,7 +9,7 @@ import numpy as np
 
 from clickflock.batches import MAX_LINE, Chunk
 from clickflock.sources.fingerprints import BEGINNING, WINDOW, digest
-from clickflock.sources.text import check_text, composed, with_newlines
+from clickflock.sources.text import check_text, composed, may_have_accents, with_newlines
 
 LOOK_AHEAD = MAX_LINE + 2
 """So many bytes without a newline show that a line is too long, even if it ends in CR."""
@@ -94,7 +94,10 @@ class Chunker:
             used, within_line, stop = end, True, end + 1
 
         tail = digest(original[max(0, used - WINDOW) : used])
-        data = view[start:stop] if is_plain else _tidied(view[start:stop], has_nuls)
+        data = view[start:stop]
+        if has_nuls or (not is_plain and may_have_accents(buffer, start, stop)):
+            lines = re.sub(rb"\n\n+", b"\n", data) if has_nuls else bytes(data)
+            data = memoryview(bytearray(composed(lines)))
         chunk = Chunk(stream, name, np.frombuffer(data, np.uint8), lines_left or end == wanted, too_long)
         return chunk, Position(origin + used, tail, within_line)
 
@@ -122,8 +125,3 @@ class Chunker:
             if last - first >= _HOLE or first == start or original[first - 1] == ord("\n"):
                 self._buffer[first:last] = b"\n" * (last - first)
         return original
-
-
-def _tidied(lines: memoryview, had_holes: bool) -> memoryview:
-    text = re.sub(rb"\n\n+", b"\n", lines) if had_holes else bytes(lines)
-    return memoryview(bytearray(composed(text)))

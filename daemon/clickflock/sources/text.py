@@ -3,8 +3,11 @@
 import re
 import unicodedata
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from functools import reduce
+from operator import and_
 
 import numpy as np
+from numpy.typing import NDArray
 
 from clickflock.errors import UserError
 
@@ -38,10 +41,20 @@ def with_newlines(text: bytes | bytearray, start: int, stop: int) -> bytes | Non
     return np.where(np.append(lone, False), _NEWLINE, data).tobytes() if lone.any() else None
 
 
+def may_have_accents(text: bytearray, start: int, stop: int) -> bool:
+    """A quick test of whether `composed` may change text[start:stop]."""
+    data = np.frombuffer(text, np.uint8)[start:stop]
+    return any(text.find(mark[0], start, stop) >= 0 and _holds(data, mark) for mark in _ACCENTS)
+
+
+def _holds(data: NDArray[np.uint8], mark: bytes) -> bool:
+    """Many times faster than `in`, where the mark's bytes are common."""
+    places = max(0, len(data) - len(mark) + 1)
+    return bool(reduce(and_, (data[at : at + places] == byte for at, byte in enumerate(mark))).any())
+
+
 def composed(text: bytes) -> bytes:
     """The text with each accent joined to its letter (NFC), which macOS may leave apart."""
-    if not any(accent[:1] in text and accent in text for accent in _ACCENTS):
-        return text
     return b"\n".join(_nfc(line) if _ACCENT.search(line) else line for line in text.split(b"\n"))
 
 
