@@ -147,6 +147,7 @@ def test_a_format_string_is_read_as_it_was_pasted(form, line):
         ("%t %>s %h", "no request"),
         ("$remote_addr$status $msec $uri", "nothing between remote_addr and status"),
         ("%h %{%D %T}t %U", "two digits"),
+        ("[%START_TIME%] %REQ(:PATH)%", "Envoy"),
     ],
 )
 def test_a_format_that_cannot_work_is_refused_with_the_reason(form, message):

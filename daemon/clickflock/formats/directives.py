@@ -24,6 +24,8 @@ class Template:
 
 _QUOTED = r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)\""""
 _TOKEN = re.compile(rf"#[^\n]*|{_QUOTED}|((?:[^\s;\\]|\\.)+)|(;)", re.DOTALL)
+_NGINX_ARGUMENTS = re.compile(r"(?P<name>[\w-]+:?\s+)?(escape=\w+\s+)?('([^'\\]|\\.)*'\s*)+;?", re.DOTALL)
+_APACHE_ARGUMENTS = re.compile(r'"([^"\\]|\\.)*"(;|\s+[\w-]+)?', re.DOTALL)
 _NGINX = re.compile(r"\$\{(\w+)\}|\$(\w+)")
 _APACHE = re.compile(r"%[<>]?!?[\d,]*(?:\{([^}]*)\})?[<>]?(\^[a-zA-Z]{2}|[a-zA-Z%])")
 _HAPROXY = re.compile(r"%(?:\([^)]*\))?(?:\{([^}]*)\})?(\[[^\]]*\]|[a-zA-Z]+|%)")
@@ -61,26 +63,31 @@ _HAPROXY_NAMES = {
 
 
 def read_template(text: str) -> Template:
-    """Read a whole directive, its quoted pieces, or a bare format string."""
-    text = re.sub(r"\\\r?\n", "", text).strip()
+    """Read a whole directive, what follows its keyword, its quoted pieces, or a bare format string."""
+    keyword, string, escapes = _unwrapped(re.sub(r"\\\r?\n|\A(\s*#.*\n)+", "", text).strip())
+    if "%START_TIME" in string:
+        raise UserError("Envoy's format strings are not understood; describe the line with nginx's variables")
+    if keyword == "log-format" or (not keyword and re.search(r"%(\{[^}]*\})?(ci|ST)\b", string)):
+        return _haproxy(string)
+    if keyword == "log_format" or (not keyword and _NGINX.search(string)):
+        return Template(nginx_pieces(string), escapes)
+    return _apache(string)
+
+
+def _unwrapped(text: str) -> tuple[str, str, bool]:
+    """The directive's keyword if it has one, its format string, and whether that escapes its values."""
     directive = re.match(r"(log_format|logformat|log-format|customlog)\s", text, re.IGNORECASE)
-    word = directive[1].lower() if directive else ""
-    escapes = True
-    if word == "log_format":
-        pieces = _arguments(text)[2:]
-        escapes = "escape=none" not in pieces[:1]
-        text = "".join(pieces[1:] if pieces and pieces[0].startswith("escape=") else pieces)
-    elif word:
-        text = "".join(_arguments(text)[2:3] if word == "customlog" else _arguments(text)[1:2])
-    elif re.fullmatch(rf"(?:'(?:[^'\\]|\\.)*'\s*)+;?|(?:{_QUOTED});?", text, re.DOTALL):
-        text = "".join(_arguments(text))
+    keyword, arguments = directive[1].lower() if directive else "", _arguments(text)
+    if keyword == "log_format":
+        pieces = arguments[2:]
+    elif keyword:
+        pieces = arguments[2:3] if keyword == "customlog" else arguments[1:2]
+    elif named := _NGINX_ARGUMENTS.fullmatch(text):
+        pieces = arguments[bool(named["name"]) :]
     else:
-        text = _unescaped(text)
-    if word == "log-format" or (not word and re.search(r"%(\{[^}]*\})?(ci|ST)\b", text)):
-        return _haproxy(text)
-    if word == "log_format" or (not word and _NGINX.search(text)):
-        return Template(nginx_pieces(text), escapes)
-    return _apache(text)
+        pieces = arguments[:1] if _APACHE_ARGUMENTS.fullmatch(text) else [_unescaped(text)]
+    escape = pieces.pop(0) if pieces and re.fullmatch(r"escape=\w+", pieces[0]) else ""
+    return keyword, "".join(pieces), escape != "escape=none"
 
 
 def _unescaped(text: str) -> str:
