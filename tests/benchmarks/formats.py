@@ -12,12 +12,12 @@ window functions. Its counts of sessions and page views must equal ours.
 """
 
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
 from clickflock.formats.parser import Parser
 from clickflock.settings import Settings
+from tests.benchmarks.clocks import cpu_seconds
 from tests.benchmarks.replay import against_duckdb
 from tests.benchmarks.rows import row
 from tests.formats.fuzz import hostile_lines, started
@@ -60,12 +60,8 @@ def chunks(text):
 
 
 def megabytes_a_second(parser, text):
-    pieces, best = list(chunks(text)), float("inf")
-    for _ in range(5):
-        began = time.process_time()
-        for piece in pieces:
-            parser.parse(piece)
-        best = min(best, time.process_time() - began)
+    pieces = list(chunks(text))
+    best = min(sum(cpu_seconds(parser.parse, piece) for piece in pieces) for _ in range(5))
     return len(text) / best / 1e6
 
 

@@ -28,18 +28,13 @@ from clickflock.runner.runner import Runner
 from clickflock.settings import Settings
 from clickflock.sources.kafka.client import Address
 from clickflock.sources.opening import open_sources
+from tests.benchmarks.clocks import cpu_seconds
 from tests.benchmarks.rows import row
 from tests.sources.reading import age, append, text
 from tests.support import log_lines
 from tests.support.kafka import CLIENTS, any_broker
 
 PARTITIONS = 4
-
-
-def cpu_seconds(work, *given):
-    started = time.process_time()
-    work(*given)
-    return time.process_time() - started
 
 
 def best(work, *given):
