@@ -52,7 +52,7 @@ class Learning(Role):
 
     @property
     def _is_live(self) -> bool:
-        return self._gatherer.live and self._end - self.position <= 4 * self.context.charter.shards
+        return self._gatherer.live and self.lag <= 4 * self.context.charter.shards
 
     def tick(self) -> None:
         self._thread.check()

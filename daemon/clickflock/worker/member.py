@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 import structlog
 
 from clickflock.sources.kafka.client import Cluster, Consumer, KafkaFault, OutOfRange, Partition
+from clickflock.sources.kafka.fetcher import LULL
 from clickflock.worker.announcer import Announcer
 from clickflock.worker.inputs import Input, pace
 from clickflock.worker.listener import Listener
@@ -88,6 +89,8 @@ class Member:
             except KafkaFault as fault:
                 self._report(fault)
                 time.sleep(left)
+            if not any(role.lag for role in self._roles.held.values()):
+                time.sleep(max(min(LULL, until - time.monotonic()), 0))
 
     def _poll(self, consumer: Consumer, timeout: float) -> None:
         try:

@@ -98,6 +98,11 @@ class Role(ABC):
         return Totals()
 
     @property
+    def lag(self) -> int:
+        """Records that the partition is known to have beyond the position."""
+        return max(self._end - self.position, 0)
+
+    @property
     def must_wait(self) -> bool:
         """Whether to stop reading the partition for now."""
         return False
@@ -176,7 +181,7 @@ class Role(ABC):
             kind=self.kind,
             number=self.partition.number,
             claim=self.sender.claim,
-            lag=max(self._end - self.position, 0),
+            lag=self.lag,
             lost=self._lost,
             snapshot=SnapshotStatus(age_seconds=age, failures=writer.failures, fault=writer.fault),
             totals=self.totals(),

@@ -11,6 +11,8 @@ from clickflock.sources.part import Condition
 _BUFFER, _LEAST_BUFFER = 64 << 20, 1 << 18
 """Bytes of fetched lines in all, and for each partition."""
 RETRY = 1.0
+LULL = 0.05
+"""Seconds to wait once all is read. Brokers answer as soon as they have one record, and a fetch is dear."""
 
 
 def lines_of(values: list[bytes | None]) -> bytes:
@@ -62,8 +64,17 @@ class Fetcher:
             self._changed.notify_all()
         return bytearray().join(parts)
 
+    @property
+    def _has_all(self) -> bool:
+        lanes = list(self._lanes.values())
+        return bool(lanes) and all(lane.fetched >= lane.end for lane in lanes)
+
+    def _is_over(self, stopping: threading.Event) -> bool:
+        return stopping.is_set() or (not self._follow and self._has_all)
+
     def run(self, stopping: threading.Event) -> None:
-        while not stopping.is_set():
+        """Until `stopping` is set, or a replay has all its records."""
+        while not self._is_over(stopping):
             try:
                 with closing(self._cluster.consumer()) as consumer:
                     self._fetch(consumer, stopping)
@@ -74,22 +85,28 @@ class Fetcher:
     def _fetch(self, consumer: Consumer, stopping: threading.Event) -> None:
         assigned: list[Lane] = []
         self._paused.clear()
-        while not stopping.is_set():
+        while not self._is_over(stopping):
             if len(assigned) < len(self._lanes):
                 new = list(self._lanes.values())[len(assigned) :]
                 consumer.assign({lane.partition: lane.fetched for lane in new})
                 assigned += new
             if self._may_poll(consumer, assigned):
-                try:
-                    batches = consumer.poll(0.02 if self._paused else 0.25)
-                    with self._changed:  # so that the reader wakes once, to a large chunk
-                        for fetched in batches:
-                            self._keep(fetched)
-                    self.fault = None
-                except OutOfRange as error:
-                    lane = self._lanes[error.partition]
-                    self.bring_into(lane, consumer.bounds([lane.partition])[lane.partition])
-                    consumer.seek(lane.partition, lane.fetched)
+                self._poll(consumer)
+                if self._follow and self._has_all:
+                    stopping.wait(LULL)
+
+    def _poll(self, consumer: Consumer) -> None:
+        try:
+            batches = consumer.poll(0.02 if self._paused else 0.25)
+        except OutOfRange as error:
+            lane = self._lanes[error.partition]
+            self.bring_into(lane, consumer.bounds([lane.partition])[lane.partition])
+            consumer.seek(lane.partition, lane.fetched)
+            return
+        with self._changed:  # so that the reader wakes once, to a large chunk
+            for fetched in batches:
+                self._keep(fetched)
+        self.fault = None
 
     def _may_poll(self, consumer: Consumer, lanes: list[Lane]) -> bool:
         """Pausing a partition wastes what was prefetched of it, so that is only done to let another by."""
@@ -98,7 +115,7 @@ class Fetcher:
             done = {lane for lane in lanes if not self._follow and lane.fetched >= lane.end}
             full = {lane for lane in lanes if lane.size >= (limit // 2 if lane in self._paused else limit)}
             starving = any(not lane.queue and lane.is_behind for lane in lanes)
-            if len(done) == len(lanes) or (full - self._paused - done and not starving):
+            if not lanes or (full - self._paused - done and not starving):
                 self._changed.wait(0.1)
                 return False
         paused = done | full
