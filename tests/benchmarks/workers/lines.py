@@ -1,11 +1,13 @@
 """What a line costs `run`, groups of workers, and two stream processors that only sessionize.
 
 Each follows a topic of its own, of four partitions, on librdkafka's mock cluster: a simulated shop's log,
-one line in a record, with no key. A first day warms it up. `run`, one worker and four then take turns, twice,
-so that a change in the machine's speed meets them all. In a turn the same 12 days, 4 million lines, are
-written as fast as they are read. The CPU time of all the processes counts until they have read them and had
-two seconds to finish; the broker's does not. clickflock has its default settings: three models, and
-snapshots. The idle figure is what the same processes use with nothing to read.
+one line in a record, with no key. `run`, one worker and four get the same lines at the same moments, as fast
+as the slowest reads them, so that the machine's changes of speed meet them all alike. Four days warm them up.
+Then the CPU time of each one's processes counts over 20 days, 6.5 million lines, and two seconds to finish.
+The broker's does not. clickflock has its default settings: three models, and snapshots.
+
+The idle figure is what the same processes use with nothing to read. They use it while they read too, so a
+line costs less as the lines come faster; the rate is given.
 
 Bytewax and Quix Streams run `peers.py` under the interpreter that CLICKFLOCK_TEST_PEERS names:
 
@@ -20,9 +22,13 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 
 from clickflock.sources.kafka.client import Address
 from tests.benchmarks.clocks import cpu_so_far
@@ -32,49 +38,52 @@ from tests.support.daemon import Daemon
 from tests.support.kafka import CLIENTS, MockCluster
 from tests.support.workers import Group
 
-TURNS, FINISHING, IDLING = 2, 2.0, 5.0
+WARMING_DAYS, FINISHING, IDLING = 4, 2.0, 5.0
 UNREAD_BYTES = 4 << 20
 """In a partition, at most, since the broker keeps only 5 MiB of each."""
 
 
-class Follower:
-    """Some processes that follow a topic, and what they have used. `read` tells how many lines they have."""
-
-    def __init__(self, url, processes, read):
-        self.url, self.processes, self.read, self.sent = url, processes, read, 0
-        self.lines = self.cpu = self.wall = 0
-
-    def feed(self, days):
-        """Keep it busy until it has had these days."""
-        blocks = [block for day in days for block in day]
-        unread = UNREAD_BYTES // max(len(batch) for block in blocks for batch in block.batches) * BLOCK
-        deadline = time.monotonic() + 900
-        while (done := self.read()) < self.sent or blocks:
-            assert time.monotonic() < deadline, f"only {done} of {self.sent} lines were read"
-            while blocks and self.sent + BLOCK <= done + unread:
-                write(self.url, block := blocks.pop(0))
-                self.sent += block.lines
-            time.sleep(0.3)
-        time.sleep(FINISHING)
-
-    def take_turn(self, days):
-        sent, cpu, wall = self.sent, cpu_so_far(*self.processes), time.monotonic()
-        self.feed(days)
-        self.lines += self.sent - sent
-        self.cpu += cpu_so_far(*self.processes) - cpu
-        self.wall += time.monotonic() - wall
+class Follower(NamedTuple):
+    url: str
+    processes: list[subprocess.Popen]
+    read: Callable[[], int]
+    """How many lines they have had."""
 
 
-@contextmanager
-def following(starts, first_day):
-    """Followers that have been warmed up, by name."""
+def feed(followers, days, sent):
+    """Keep them busy until they have had these days too. Returns how many lines that makes."""
+    blocks = [block for day in days for block in day]
+    unread = UNREAD_BYTES // max(len(batch) for block in blocks for batch in block.batches) * BLOCK
+    deadline = time.monotonic() + 900
+    while (done := min(follower.read() for follower in followers)) < sent or blocks:
+        assert time.monotonic() < deadline, f"only {done} of {sent} lines were read"
+        while blocks and sent + BLOCK <= done + unread:
+            block = blocks.pop(0)
+            sent += block.lines
+            for follower in followers:
+                write(follower.url, block)
+        time.sleep(0.3)
+    time.sleep(FINISHING)
+    return sent
+
+
+def measure(starts, warming, days):
+    """Lines a second and, for each follower, lines a CPU-second and the percentage of a core when idle."""
     with MockCluster() as broker, ExitStack() as started:
-        followers = {}
-        for name, start in starts.items():
+        followers = []
+        for start in starts:
             url, folder = broker.new_topic(), started.enter_context(tempfile.TemporaryDirectory())
-            followers[name] = Follower(url, *started.enter_context(start(url, folder)))
-            followers[name].feed([first_day])
-        yield followers
+            followers.append(Follower(url, *started.enter_context(start(url, folder))))
+
+        def used():
+            return np.array([cpu_so_far(*follower.processes) for follower in followers])
+
+        warm = feed(followers, warming, 0)
+        before, began = used(), time.monotonic()
+        lines = feed(followers, days, warm) - warm
+        after, seconds = used(), time.monotonic() - began
+        time.sleep(IDLING)
+        return lines / seconds, lines / (after - before), 100 * (used() - after) / IDLING
 
 
 @contextmanager
@@ -123,29 +132,20 @@ def peer(python, name, url, _folder):
 def ours(client, log):
     starts = {"run": partial(single, client)}
     starts |= {"1 worker": partial(group, client, 1), "4 workers": partial(group, client, 4)}
-    days = (len(log) - 1) // TURNS
-    with following(starts, log[0]) as followers:
-        for first in range(1, len(log), days):
-            for follower in followers.values():
-                follower.take_turn(log[first : first + days])
-        before = {name: cpu_so_far(*follower.processes) for name, follower in followers.items()}
-        time.sleep(IDLING)
-        for name, follower in followers.items():
-            idle = (cpu_so_far(*follower.processes) - before[name]) / IDLING
-            yield row(f"{name}, {client}", follower.lines / follower.cpu, "lines/CPU-s")
-            yield row(f"{name}, {client}, as they came", follower.lines / follower.wall, "lines/s")
-            yield row(f"{name}, {client}, idle", 100 * idle, "% of a core")
+    pace, rates, idle = measure(starts.values(), log[:WARMING_DAYS], log[WARMING_DAYS:])
+    yield row(f"written to each, {client}", pace, "lines/s")
+    for name, rate, share in zip(starts, rates, idle, strict=True):
+        yield row(f"{name}, {client}", rate, "lines/CPU-s")
+        yield row(f"{name}, {client}, idle", share, "% of a core")
 
 
 def theirs(tool, start, log):
-    with following({tool: start}, log[0]) as followers:
-        follower = followers[tool]
-        follower.take_turn(log[1:2])
-        return row("1 worker, confluent", follower.lines / follower.cpu, "lines/CPU-s", tool)
+    _, [rate], _ = measure([start], log[:1], log[1:2])
+    return row("1 worker, confluent", rate, "lines/CPU-s", tool)
 
 
 def rows(day, days):
-    log = days_of(day, 1 + TURNS * days)
+    log = days_of(day, WARMING_DAYS + days)
     for client in reversed(CLIENTS):
         yield from ours(client, log)
     if python := os.environ.get("CLICKFLOCK_TEST_PEERS"):

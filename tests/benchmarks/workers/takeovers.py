@@ -35,10 +35,10 @@ def change(broker, group, event, number):
         changed.process.send_signal(STOPS[event])
     else:
         group.start()
-    started = time.monotonic()
-    eventually(lambda: witness.log.count("assigned") > assignments, 120)
-    assigned, visitors = time.monotonic(), [address(100 * number + n) for n in range(24)]
+    started, visitors = time.monotonic(), [address(100 * number + n) for n in range(24)]
     broker.send(group.url, [line(number, client=visitor).encode() for visitor in visitors])
+    eventually(lambda: witness.log.count("assigned") > assignments, 120)
+    assigned = time.monotonic()
     for visitor in visitors:
         eventually(partial(finds, witness, visitor), 120, 0.05)
     ended = time.monotonic()
