@@ -69,12 +69,13 @@ def hostile_lines(size):
 
 
 def checked(parser, pieces):
-    parsed = Parsed()
-    for piece in pieces:
-        requests = parser.parse(chunk(piece))
+    parsed, uncounted = Parsed(), 0
+    for number, piece in enumerate(pieces, 1):
+        requests = parser.parse(chunk(piece, more=number < len(pieces)))
         starts, stops = requests.spans[..., 0], requests.spans[..., 1]
         assert ((starts >= 0) & (starts <= stops) & (stops <= len(requests.data))).all()
-        assert len(requests) + sum(requests.dropped.values()) <= piece.count(b"\n")
+        uncounted += piece.count(b"\n") - len(requests) - sum(requests.dropped.values())
+        assert uncounted >= 0
         parsed.add(requests)
     return parsed
 

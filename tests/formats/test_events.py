@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import random
+import re
 
 import pytest
 
@@ -65,6 +66,30 @@ def test_cells_are_what_the_csv_module_wrote(separator):
         [r[2] for r in rows],
         [r[4] for r in rows],
     )
+
+
+@pytest.mark.parametrize("lines_a_chunk", [1, 2, 7, None])
+@pytest.mark.parametrize("separator", ",\t")
+def test_a_line_break_in_a_quoted_cell_is_a_space(separator, lines_a_chunk):
+    rng, out = random.Random(1), io.StringIO()
+
+    def cell():
+        return rng.choice(["\n", "\r\n", "\n\n"]).join(random_text(rng) for _ in range(rng.randint(1, 3)))
+
+    rows = [[cell(), 1741947330, cell(), "/", cell()] for _ in range(100)]
+    csv.writer(out, delimiter=separator).writerows([["note", "ts", "visitor", "url", "more"], *rows])
+    parsed = parse(out.getvalue(), lines_a_chunk, restarts=True)
+    assert (parsed.column("visitor"), parsed.dropped) == ([re.sub("[\r\n]+", " ", r[2]) for r in rows], {})
+
+
+@pytest.mark.parametrize("lines_a_chunk", [1, None])
+@pytest.mark.parametrize(
+    ("later", "count"), [("b", 3), ("b" * 1000, 80), ('"b"', 3)], ids=lambda v: str(v)[:3]
+)
+def test_a_quote_that_is_never_closed_costs_only_its_own_row(later, count, lines_a_chunk):
+    text = 'ts,url,user\n1741947330,/,"a\n' + f"1741947330,/,{later}\n" * count
+    parsed = parse(text, lines_a_chunk)
+    assert (len(parsed.requests), parsed.dropped) == (count, {"unparsed": 1})
 
 
 def test_values_are_what_the_json_module_wrote():

@@ -30,9 +30,9 @@ class Parsed:
         return self
 
 
-def chunk(text, stream=0, header=b""):
+def chunk(text, stream=0, header=b"", more=False):
     data = bytearray(text.encode() if isinstance(text, str) else text)
-    return Chunk(stream, f"log{stream}", np.frombuffer(data, np.uint8), False, header=header)
+    return Chunk(stream, f"log{stream}", np.frombuffer(data, np.uint8), more, header=header)
 
 
 def parse(text, lines_a_chunk=None, restarts=False, **settings):
@@ -45,6 +45,6 @@ def parse(text, lines_a_chunk=None, restarts=False, **settings):
         if restarts and parsed.requests and not parser.pending:
             state, parser = parser.state(), Parser(settings)
             parser.restore(state)
-        parsed.add(parser.parse(chunk(b"".join(lines[at : at + size]))))
+        parsed.add(parser.parse(chunk(b"".join(lines[at : at + size]), more=at + size < len(lines))))
     parser.finish()
     return parsed

@@ -9,7 +9,7 @@ import numpy as np
 import structlog
 
 from clickflock.batches import Chunk, Requests, State
-from clickflock.compiled import Bools, Ints
+from clickflock.compiled import Bools, Bytes, Ints
 from clickflock.compiled.hashing import as_bytes
 from clickflock.formats.catalog import choose
 from clickflock.formats.descriptions import Program
@@ -17,6 +17,7 @@ from clickflock.formats.fragments import Fragments
 from clickflock.formats.headers import Header, describe_header, is_aside, read_header
 from clickflock.formats.json_reader import JsonReader
 from clickflock.formats.reader import COUNT, CURRENT, HELD, LINE_AT, SPARE, VISITOR_SLOT, read_lines
+from clickflock.formats.rows import ends_within_quotes, joined_rows
 from clickflock.formats.slots import MESSAGE, SLOTS
 from clickflock.formats.times import new_memo
 from clickflock.formats.vocabulary import Vocabulary
@@ -37,6 +38,10 @@ class _Stream:
     """Lines since the last chunk that held a request."""
     warned: bool = False
     fragments: Fragments = field(default_factory=Fragments)
+    separator: str = ""
+    """That of its first header row, by which rows are joined wherever a chunk ends."""
+    row: bytes = b""
+    """The lines so far of a CSV row that has a line break in a cell."""
 
     def state(self) -> State:
         state: State = {"current": self.current, "format": self.format}
@@ -71,14 +76,12 @@ class Parser:
     @property
     def pending(self) -> bool:
         """Whether part of a line is held, which `state` leaves out. The stream's next chunk has the rest."""
-        return any(stream.fragments.pending for stream in self._streams.values())
+        return any(stream.fragments.pending or stream.row for stream in self._streams.values())
 
     def parse(self, chunk: Chunk) -> Requests:
         """The chunk's requests, in arrays that the next call reuses."""
-        stream, space = self._load(chunk), self._space
-        if space.objects:
-            self._watch.check_records(space.read_objects(self._json))
-        count = self._read(stream)
+        stream, space = self._stream_of(chunk), self._space
+        count = self._read_rows(stream, chunk)
         if self._zone:
             _leave_zone(space.times[:count], space.local[:count], self._zone)
         if not self._watch.understood:
@@ -98,7 +101,8 @@ class Parser:
 
     def retire(self, stream: int) -> int:
         """Forget a stream. Gives the number of its lines that were left unfinished, and so are `unparsed`."""
-        return len(self._streams.pop(stream, _Stream()).fragments.pending)
+        gone = self._streams.pop(stream, _Stream())
+        return len(gone.fragments.pending) + bool(gone.row)
 
     def finish(self) -> None:
         """Call at the end of the input. Raises UserError if it had lines and none could be read."""
@@ -114,7 +118,8 @@ class Parser:
             header = Header(saved["separator"], tuple(saved["columns"])) if "columns" in saved else None
             known = len(self._program(header).formats)  # fewer, if the settings have changed
             current = saved["current"] if saved["current"] < known else 0
-            self._streams[int(number)] = _Stream(header, current, saved["format"])
+            separator = saved.get("separator", "")
+            self._streams[int(number)] = _Stream(header, current, saved["format"], separator=separator)
 
     @cached_property
     def _json(self) -> JsonReader:
@@ -126,25 +131,44 @@ class Parser:
         declared = describe_header(header, self._words) if header else []
         return Program([*declared, *self._choice.descriptions])
 
-    def _load(self, chunk: Chunk) -> _Stream:
+    def _stream_of(self, chunk: Chunk) -> _Stream:
         stream = self._streams.get(chunk.stream) or self._streams.setdefault(chunk.stream, _Stream())
         for line in chunk.header.splitlines():
             self._take_header(stream, line)
-        self._space.load(chunk.data)
-        if self._space.parts or stream.fragments.pending:
-            self._space.load(np.frombuffer(stream.fragments.join(chunk.data.tobytes()), np.uint8))
         return stream
+
+    def _load(self, stream: _Stream, data: Bytes) -> None:
+        self._space.load(data)
+        if self._space.parts or stream.fragments.pending:
+            self._space.load(np.frombuffer(stream.fragments.join(data.tobytes()), np.uint8))
 
     def _take_header(self, stream: _Stream, line: bytes) -> bool:
         """Whether the line is a header of some kind, and so does not count as a line."""
         text = line.decode("utf-8-sig", "replace").strip(" ")
         if header := read_header(text, self._words, self._choice.names):
             stream.header, stream.current = header, 0
+            stream.separator = stream.separator or header.separator
         return header is not None or is_aside(text, stream.header)
+
+    def _read_rows(self, stream: _Stream, chunk: Chunk) -> int:
+        """As `_read`; but a table whose lines show signs of a break in a cell is joined and read again."""
+        before = stream.header, stream.current, dict(stream.fragments.pending)
+        self._load(stream, chunk.data)
+        count, separator = self._read(stream), stream.separator
+        if separator and (stream.row or count < len(self._space.lines) or ends_within_quotes(chunk.data)):
+            lines = chunk.data.tobytes()
+            text, stream.row = joined_rows(stream.row + lines, separator, chunk.more)
+            if text != lines:
+                stream.header, stream.current, stream.fragments.pending = before
+                self._load(stream, np.frombuffer(text, np.uint8))
+                count = self._read(stream)
+        return count
 
     def _read(self, stream: _Stream) -> int:
         """Read the workspace's lines, and take the headers out of them. Gives the number of requests."""
         space, cursor, headers = self._space, self._cursor, []
+        if space.objects:
+            self._watch.check_records(space.read_objects(self._json))
         at = count = cursor[LINE_AT] = cursor[COUNT] = 0
         cursor[SPARE] = space.spare
         inputs = space.data, space.lines, space.records, self._cookie, self._slots, self._memo, cursor
