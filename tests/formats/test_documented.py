@@ -75,6 +75,7 @@ LOGS = {
     "rfc 5424, no time": f"<190>1 - - - - - - {LINE}",
     "rsyslog": f"2025-03-14T11:15:35.123456+01:00 web1 nginx: {LINE}",
     "docker with a terminal": {"log": LINE + "\r\n", "stream": "stdout", "attrs": {"tag": "a"}, "time": ISO},
+    "docker to syslog": f"Mar 14 10:15:35 web1 0f3c9a1b2c3d[811]: {LINE}",
     "cri-o": f"2025-03-14T11:15:35.123456789+01:00 stdout F {LINE}",
     "filebeat": {"@timestamp": ISO, "log": {"file": {"path": "/x"}}, "agent": {"id": "1"}, "message": LINE},
     "fluent bit, nginx parser": PARSED

@@ -88,7 +88,9 @@ def _after_syslog(data: Bytes, start: int, stop: int) -> int:
         return start
     for _ in range(2):  # the host is optional
         end = seek(data, SPACE, at, stop)
-        if end < stop and byte(data, end - 1) == COLON and not is_digit(byte(data, at)):
+        # An IPv6 host can end in a colon too, and Docker's tag, a container's id, can begin with a digit.
+        is_program = not is_digit(byte(data, at)) or byte(data, end - 2) == CLOSE_BRACKET
+        if end < stop and byte(data, end - 1) == COLON and is_program:
             return end + 1
         at = min(end + 1, stop)
     return start
