@@ -33,7 +33,8 @@ def test_each_stream_has_its_own_format_until_it_is_retired(parser):
     for stream, name in enumerate(names):
         assert len(parser.parse(chunk(log_lines.WRITERS[name](HIT) + "\n", stream))) == 1
     parser.retire(0)
-    assert parser.formats == {1: "combined", 2: "cloudfront", 3: "csv", 4: "json"}
+    formats = {stream: state["format"] for stream, state in parser.state()["streams"].items()}
+    assert formats == {"1": "combined", "2": "cloudfront", "3": "csv", "4": "json"}
 
 
 @pytest.mark.parametrize("name", ["iis", "csv"])

@@ -69,11 +69,6 @@ class Parser:
         """Set this while other streams have lines to read: a stream that fits nothing is then no error."""
 
     @property
-    def formats(self) -> dict[int, str]:
-        """The format of each stream's latest request."""
-        return {number: stream.format for number, stream in self._streams.items() if stream.format}
-
-    @property
     def pending(self) -> bool:
         """Whether part of a line is held, which `state` leaves out. The stream's next chunk has the rest."""
         return any(stream.fragments.pending or stream.row for stream in self._streams.values())

@@ -9,7 +9,7 @@ import numpy as np
 
 from clickflock.batches import MAX_LINE, Chunk
 from clickflock.sources.fingerprints import BEGINNING, WINDOW, digest
-from clickflock.sources.text import check_text, composed, may_have_accents, with_newlines
+from clickflock.sources.text import check_text, composed, is_plain, may_have_accents, with_newlines
 
 LOOK_AHEAD = MAX_LINE + 2
 """So many bytes without a newline show that a line is too long, even if it ends in CR."""
@@ -74,9 +74,9 @@ class Chunker:
         if not position.offset:
             check_text(bytes(view[: min(end, BEGINNING)]), name)
             start = len(BOM_UTF8) if buffer.startswith(BOM_UTF8, 0, end) else 0
-        is_plain = np.frombuffer(view[start:end], np.int8).min(initial=1) > 0  # ASCII, and no NUL
-        has_nuls = not is_plain and buffer.find(0, start, end) >= 0
-        original = self._mend(start, end, has_nuls)
+        plain = is_plain(np.frombuffer(view[start:end], np.uint8))
+        has_nuls = not plain and buffer.find(0, start, end) >= 0
+        original = view if plain else self._mend(start, end, has_nuls)
 
         within_line, too_long = position.within_line, 0
         if within_line:
@@ -95,7 +95,7 @@ class Chunker:
 
         tail = digest(original[max(0, used - WINDOW) : used])
         data = view[start:stop]
-        if has_nuls or (not is_plain and may_have_accents(buffer, start, stop)):
+        if has_nuls or (not plain and may_have_accents(buffer, start, stop)):
             lines = re.sub(rb"\n\n+", b"\n", data) if has_nuls else bytes(data)
             data = memoryview(bytearray(composed(lines)))
         chunk = Chunk(stream, name, np.frombuffer(data, np.uint8), lines_left or end == wanted, too_long)

@@ -7,8 +7,8 @@ from functools import reduce
 from operator import and_
 
 import numpy as np
-from numpy.typing import NDArray
 
+from clickflock.compiled import Bytes, kernel
 from clickflock.errors import UserError
 
 _RETURN, _NEWLINE = b"\r\n"
@@ -32,6 +32,15 @@ def check_text(beginning: bytes, name: str) -> None:
         raise NotText(f"{name} is a tar archive; unpack it")
 
 
+@kernel
+def is_plain(data: Bytes) -> bool:
+    """Whether it is all ASCII with no NUL or CR, and so needs no mending. One pass tells."""
+    odd = False
+    for i in range(len(data)):
+        odd |= (np.int8(data[i]) <= np.int8(0)) | (data[i] == np.uint8(_RETURN))
+    return not odd
+
+
 def with_newlines(text: bytes | bytearray, start: int, stop: int) -> bytes | None:
     """text[start:stop] with LF for each lone CR, if it has any. A last CR is left, as its LF may yet come."""
     if text.find(_RETURN, start, stop) < 0:
@@ -47,7 +56,7 @@ def may_have_accents(text: bytearray, start: int, stop: int) -> bool:
     return any(text.find(mark[0], start, stop) >= 0 and _holds(data, mark) for mark in _ACCENTS)
 
 
-def _holds(data: NDArray[np.uint8], mark: bytes) -> bool:
+def _holds(data: Bytes, mark: bytes) -> bool:
     """Many times faster than `in`, where the mark's bytes are common."""
     places = max(0, len(data) - len(mark) + 1)
     return bool(reduce(and_, (data[at : at + places] == byte for at, byte in enumerate(mark))).any())
