@@ -4,7 +4,7 @@ A node has four children, which halves the loads that must wait for each other.
 """
 
 from clickflock.compiled import Ints, inline
-from clickflock.compiled.memory import prefetch, unsigned
+from clickflock.compiled.memory import unsigned
 
 
 @inline
@@ -21,8 +21,6 @@ def pop(heap: Ints, size: int) -> int:
     """Remove and return the least item. The hole sinks to a leaf, and the last item rises from there."""
     least, at, last = heap[0], 0, size - 1
     while 4 * at < last:
-        for grandchild in (5, 13, 20):
-            prefetch(heap, 16 * at + grandchild)
         best = heap[unsigned(4 * at + 1)] << 2  # with the child's number in the low bits, to need no branch
         for child in range(1, 4):
             best = min(best, heap[unsigned(min(4 * at + 1 + child, last))] << 2 | child)

@@ -90,13 +90,13 @@ def _seek(_typing: Any, data: Any, _value: Any, _start: Any, _stop: Any) -> Any:
     return types.int64(data, types.int64, types.int64, types.int64), generate
 
 
-def _copy_block(_typing: Any, data: Any, _source: Any, _target: Any) -> Any:
+def _copy_block(_typing: Any, source: Any, _at: Any, _target: Any, _to: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        code = _Code(context, builder, signature, args[0])
-        builder.store(code.load(args[1], _VECTOR), code.pointer(args[2], _VECTOR), align=1)
+        block = _Code(context, builder, signature, args[0]).load(args[1], _VECTOR)
+        builder.store(block, _Code(context, builder, signature, args[2]).pointer(args[3], _VECTOR), align=1)
         return context.get_dummy_value()
 
-    return types.none(data, types.int64, types.int64), generate
+    return types.none(source, types.int64, source, types.int64), generate
 
 
 def _overwrite(_typing: Any, data: Any, _value: Any, _at: Any, _bits: Any) -> Any:
@@ -157,8 +157,8 @@ matches: Callable[[Bytes, int, int], int] = intrinsic(_matches)
 seek: Callable[[Bytes, int, int, int], int] = intrinsic(_seek)
 """seek(data, value, start, stop): `find` without a call. It reads up to a BLOCK past both bounds."""
 
-copy_block: Callable[[Bytes, int, int], None] = intrinsic(_copy_block)
-"""copy_block(data, source, target): copy a BLOCK of bytes within `data`."""
+copy_block: Callable[[Bytes, int, Bytes, int], None] = intrinsic(_copy_block)
+"""copy_block(source, at, target, to): copy a BLOCK of bytes."""
 
 overwrite: Callable[[Bytes, int, int, int], None] = intrinsic(_overwrite)
 """overwrite(data, value, at, bits): set data[at + i] to `value` for each bit i."""

@@ -99,7 +99,7 @@ def unescape(data: Bytes, field: int, mark: int, spare: int) -> int:
             found = min(block + lowest_bit(marks), end)
             marks &= marks - 1
             if found >= at:
-                copy_block(data, at, to)
+                copy_block(data, at, data, to)
                 at, to = found, to + found - at
                 if found < end:
                     at, to = _undo(data, at, stop, to)

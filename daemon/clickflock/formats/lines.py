@@ -5,7 +5,7 @@ import numpy as np
 from clickflock.batches import MAX_LINE
 from clickflock.compiled import Bytes, Ints, Records, inline, kernel
 from clickflock.compiled.ascii import is_digit, is_letter
-from clickflock.compiled.memory import BLOCK, byte, lowest_bit, matches, seek, word
+from clickflock.compiled.memory import BLOCK, byte, copy_block, lowest_bit, matches, seek, word
 from clickflock.formats.numbers import whole
 from clickflock.formats.slots import (
     BACKSLASH,
@@ -122,13 +122,17 @@ def unwrapped(data: Bytes, line: int) -> tuple[int, bool]:
 
 
 @kernel
-def find_ends(data: Bytes, start: int, stop: int, ends: Ints) -> int:
-    """Count the newlines. `ends` gets a span for each: from it, to past the last backslash before it.
+def find_ends(text: Bytes, data: Bytes, start: int, ends: Ints) -> int:
+    """Copy `text` to `data` from `start`, and count its newlines on the way.
 
-    The BLOCK after `stop` must hold no newline. A block with at most one costs no unforeseen branch.
+    `ends` gets a span for each: from it, to past the last backslash before it. A last part of less than a
+    BLOCK must be in place already, with no newline after it. A block with at most one costs no unforeseen
+    branch.
     """
     count = backslash = 0
-    for at in range(start, stop, BLOCK):
+    for at in range(start, start + len(text), BLOCK):
+        if at - start + BLOCK <= len(text):
+            copy_block(text, at - start, data, at)
         backslash = at + BLOCK if matches(data, BACKSLASH, at) else backslash
         bits = matches(data, NEWLINE, at)
         while True:

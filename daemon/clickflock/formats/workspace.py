@@ -28,11 +28,11 @@ class Workspace:
         """Copy whole lines in, where vectors can read past their end, and find them."""
         if len(text) >= len(self._ends):
             self._fit_bytes(len(text) * 5 // 4)
-        stop = _START + len(text)
-        self.data[_START:stop] = text
+        stop, blocks = _START + len(text), len(text) // BLOCK * BLOCK
+        self.data[_START + blocks : stop] = text[blocks:]
         self.data[stop : stop + BLOCK] = 0
         self.spare = stop + BLOCK
-        ends = find_ends(self.data, _START, stop, self._ends)
+        ends = find_ends(text, self.data, _START, self._ends)
         if ends >= len(self._lines):
             self._fit_lines(ends * 5 // 4)
         count, self.too_long, self.objects, self.parts = find_lines(

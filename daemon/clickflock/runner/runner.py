@@ -23,7 +23,9 @@ from clickflock.state.charter import read_charter
 from clickflock.state.snapshots import Snapshots
 from clickflock.state.writer import Writer
 
-_HANDFUL, _HAND_OVER_EVERY, _CHORES_EVERY = 4000, 0.25, 1.0
+_HANDFUL = 2 << 20
+"""Bytes of sessions for the learner at a time. It runs faster while its code stays in the cache."""
+_HAND_OVER_EVERY, _CHORES_EVERY = 0.25, 1.0
 
 log = structlog.get_logger()
 
@@ -115,7 +117,7 @@ class Runner(ExitStack):
     def _take(self, batches: Iterable[Sessions]) -> None:
         for sessions in filter(len, batches):
             self._closed.append(sessions)
-            if sum(map(len, self._closed)) >= _HANDFUL:
+            if sum(part.rows.nbytes + part.pages.nbytes for part in self._closed) >= _HANDFUL:
                 self._hand_over()
         if time.monotonic() - self._handed_at > _HAND_OVER_EVERY:
             self._hand_over()

@@ -77,7 +77,8 @@ class Cleaner:
         )
         hits = hits[:made]
         hits["visitor"] = visitors_of(policy.key, whos[:made])
-        page_views, *others = np.bincount(drops, minlength=len(DROPS)).tolist()
+        _count(drops, counts := np.zeros(len(DROPS), np.int64))
+        page_views, *others = counts.tolist()
         self.page_views += page_views
         for reason, lines in (*zip(DROPS[1:], others, strict=True), *requests.dropped.items()):
             self.drop(str(reason), lines)
@@ -154,6 +155,12 @@ class Cleaner:
         self._policy = self._policy._replace(not_before=state["not_before"])
         self.page_views, self.dropped = state["page_views"], Counter(state["dropped"])
         self.has_agents = state["has_agents"]
+
+
+@kernel
+def _count(drops: Bytes, counts: Ints) -> None:
+    for drop in drops:
+        counts[drop] += 1
 
 
 @kernel

@@ -10,14 +10,15 @@ import numpy as np
 
 from clickflock.batches import CLOSINGS, SIGNS, VIEW
 from clickflock.compiled import Int32s, Ints, Record, Records, inline, kernel
-from clickflock.compiled.heap import pop, push
 from clickflock.compiled.memory import prefetch, unsigned
 from clickflock.compiled.tables import expect_key, locate, remove
+from clickflock.sessions import deadlines
 from clickflock.sessions.clock import DAY
+from clickflock.sessions.deadlines import SLOT_BITS, SLOT_MASK, Deadlines
 
 SLOT = np.dtype(
     [
-        ("visitor", "i8"),  # 0 once the slot is closed or merged away and only waits to leave the heap
+        ("visitor", "i8"),  # 0 once the slot is closed or merged away and only waits to leave the queue
         ("start", "i8"),
         ("last", "i8"),
         ("referrer", "i8"),
@@ -34,11 +35,9 @@ SLOT = np.dtype(
 )
 PAGE_VIEW = np.dtype([("time", "i8"), ("page", "i8"), ("before", "u4"), ("stream", "i4")])
 
-SLOTS, FREE_SLOT, VIEWS, FREE_VIEWS, HELD_VIEWS, HEAP, VISITORS, OPEN, FORCED, CLOSED = range(10)
-COUNTERS = 10
+SLOTS, FREE_SLOT, VIEWS, FREE_VIEWS, HELD_VIEWS, VISITORS, OPEN, FORCED, CLOSED = range(9)
+COUNTERS = 9
 BY_TIMEOUT, BY_END, BY_PAGES, BY_CAPACITY = range(len(CLOSINGS))
-SLOT_BITS = 26
-SLOT_MASK = (1 << SLOT_BITS) - 1
 FOREVER = 1 << 62
 _MAX_PER_VISITOR = 64
 
@@ -50,8 +49,8 @@ class Pools(NamedTuple):
     views: Records
     spare: Int32s
     """A stack of the views that are free again."""
-    heap: Ints
-    """deadline << SLOT_BITS | slot, for every slot in use, with a deadline that it once had."""
+    due: Deadlines
+    """Every slot in use, with a deadline that it once had."""
     n: Ints
 
 
@@ -94,9 +93,11 @@ def _close(pools: Pools, index: int, closing: int, out: Records) -> None:
 
 @inline
 def _is_due(pools: Pools, limits: Limits, second: int) -> bool:
-    n = pools.n
-    is_full = n[HEAP] > limits.slots or n[HELD_VIEWS] > limits.views
-    return bool(n[FORCED] != 0 or is_full or (n[HEAP] > 0 and pools.heap[0] >> SLOT_BITS < second))
+    n, queued = pools.n, deadlines.size(pools.due)
+    is_full = queued > limits.slots or n[HELD_VIEWS] > limits.views
+    return bool(
+        n[FORCED] != 0 or is_full or (queued > 0 and deadlines.first(pools.due) >> SLOT_BITS < second)
+    )
 
 
 @inline
@@ -107,10 +108,9 @@ def _expect_slot(pools: Pools, index: int) -> None:
 
 @inline
 def _expect_next(pools: Pools) -> None:
-    """Ask for the table row of the slot that is due next, and for the slots that may follow it."""
-    expect_key(pools.visitors, pools.slots[unsigned(pools.heap[0] & SLOT_MASK)]["visitor"])
-    for child in range(1, min(5, pools.n[HEAP])):
-        _expect_slot(pools, pools.heap[child] & SLOT_MASK)
+    """Ask for the slots that are soon due, and for their rows of the table."""
+    _expect_slot(pools, deadlines.in_line(pools.due, 16))
+    expect_key(pools.visitors, pools.slots[unsigned(deadlines.in_line(pools.due, 6))]["visitor"])
 
 
 @kernel
@@ -122,19 +122,19 @@ def close_due(pools: Pools, limits: Limits, clock: int, out: Records) -> bool:
     n = pools.n
     while _is_due(pools, limits, clock // 1000):
         is_forced = n[FORCED] != 0
-        index = n[FORCED] if is_forced else pools.heap[0] & SLOT_MASK
+        item = deadlines.first(pools.due)
+        index, deadline = n[FORCED] or item & SLOT_MASK, item >> SLOT_BITS
         slot = pools.slots[index]
         if n[CLOSED] == len(out):
             return False
         closing = BY_PAGES if slot["views"] >= limits.pages else BY_CAPACITY
         n[FORCED] = 0
         if not is_forced:
-            deadline = pop(pools.heap, n[HEAP]) >> SLOT_BITS
+            deadlines.remove_first(pools.due)
             _expect_next(pools)
             if slot["visitor"] and slot["deadline"] > deadline:
-                push(pools.heap, n[HEAP] - 1, np.int64(slot["deadline"]) << SLOT_BITS | index)
+                deadlines.add(pools.due, np.int64(slot["deadline"]), index, False)
                 continue
-            n[HEAP] -= 1
             if deadline < clock // 1000:
                 closing = BY_END if clock == FOREVER else BY_TIMEOUT
         if slot["visitor"]:
@@ -159,8 +159,7 @@ def _new_slot(pools: Pools, row: int, visitor: int, time: int, deadline: int) ->
         slot["signs"][sign] = 0
     n[VISITORS] += pools.visitors[row, 0] == 0
     pools.visitors[row, 0], pools.visitors[row, 1] = visitor, index
-    push(pools.heap, n[HEAP], deadline << SLOT_BITS | index)
-    n[HEAP] += 1
+    deadlines.add(pools.due, deadline, index, True)
     return int(index)
 
 

@@ -11,6 +11,7 @@ from clickflock.book import Book
 from clickflock.compiled import Ints, Records
 from clickflock.compiled.tables import new_table, with_room
 from clickflock.sessions import slots as s
+from clickflock.sessions.deadlines import Deadlines
 from clickflock.sessions.views import read_out
 from clickflock.settings.sessions import SessionSettings
 
@@ -40,7 +41,7 @@ class SessionTable:
         slots = max(slots, self._limits.slots) + 2
         views = max(views, self._limits.views) + _UNFREED + _BATCH + 2
         arrays = np.zeros(slots, s.SLOT), np.zeros(views, s.PAGE_VIEW), np.empty(views, np.int32)
-        return s.Pools(new_table(), *arrays, np.empty(slots, np.int64), np.zeros(s.COUNTERS, np.int64))
+        return s.Pools(new_table(), *arrays, Deadlines.new(slots), np.zeros(s.COUNTERS, np.int64))
 
     def __len__(self) -> int:
         return int(self._pools.n[s.OPEN])
@@ -117,20 +118,21 @@ class SessionTable:
 
     def state(self) -> State:
         slots, views = (part.view(np.uint8).copy().view(part.dtype) for part in self._used())
-        heap, counters = self._pools.heap[: self._pools.n[s.HEAP]].copy(), self._pools.n.copy()
+        counters = self._pools.n.copy()
         return {
             "slots": slots,
             "views": views,
             "spare": self._pools.spare[: counters[s.FREE_VIEWS]].copy(),
-            "heap": heap,
+            "due": self._pools.due.state(),
             "counters": counters,
             "closed": dict(self.closed),
         }
 
     def restore(self, state: State) -> None:
         pools = self._new_pools(len(state["slots"]), len(state["views"]))
-        for name in ("slots", "views", "spare", "heap"):
+        for name in ("slots", "views", "spare"):
             getattr(pools, name)[: len(state[name])].view(np.uint8)[:] = state[name].view(np.uint8)
+        pools.due.restore(state["due"])
         pools.n[:] = state["counters"]
         self._pools = pools._replace(visitors=new_table(int(pools.n[s.VISITORS])))
         s.reindex(self._pools)
