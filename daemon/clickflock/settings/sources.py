@@ -10,7 +10,7 @@ from clickflock.settings.section import Duration, Section
 class SourceSettings(Section):
     start: Literal["start", "end"] | Duration = "start"
     """Where a new state begins to read: `start`, `end`, or this long ago (`--from`)."""
-    chunk_bytes: int = Field(1 << 20, ge=1, le=1 << 26)
+    chunk_bytes: int = Field(2 << 20, ge=1, le=1 << 26)
     """Bytes read at a time. Results do not depend on it."""
     list_every: Duration = Field(30, gt=0)
     """The time between looks for new logs in object storage."""
