@@ -40,6 +40,7 @@ COUNTERS = 9
 BY_TIMEOUT, BY_END, BY_PAGES, BY_CAPACITY = range(len(CLOSINGS))
 FOREVER = 1 << 62
 _MAX_PER_VISITOR = 64
+_SECONDS = (1 << 32) - 1
 
 
 class Pools(NamedTuple):
@@ -133,7 +134,7 @@ def close_due(pools: Pools, limits: Limits, clock: int, out: Records) -> bool:
             deadlines.remove_first(pools.due)
             _expect_next(pools)
             if slot["visitor"] and slot["deadline"] > deadline:
-                deadlines.add(pools.due, np.int64(slot["deadline"]), index, False)
+                deadlines.add(pools.due, slot["deadline"] & _SECONDS, index, False)
                 continue
             if deadline < clock // 1000:
                 closing = BY_END if clock == FOREVER else BY_TIMEOUT
