@@ -1,10 +1,11 @@
 """What a line costs `run`, groups of workers, and two stream processors that only sessionize.
 
 Each follows a topic of its own, of four partitions, on librdkafka's mock cluster: a simulated shop's log,
-one line in a record, with no key. `run`, one worker and four get the same lines at the same moments, as fast
-as the slowest reads them, so that the machine's changes of speed meet them all alike. Four days warm them up.
-Then the CPU time of each one's processes counts over 20 days, 6.5 million lines, and two seconds to finish.
-The broker's does not. clickflock has its default settings: three models, and snapshots.
+one line in a record, with no key. Four workers run beside `run`, and then beside one worker. A pair gets the
+same lines at the same moments, as fast as the slower reads them, so that the machine's changes of speed meet
+both alike. Four days warm them up. Then the CPU time of each one's processes counts over 20 days, 6.5 million
+lines, and two seconds to finish. The broker's does not.
+clickflock has its default settings: three models, and snapshots.
 
 The idle figure is what the same processes use with nothing to read. They use it while they read too, so a
 line costs less as the lines come faster; the rate is given.
@@ -130,13 +131,13 @@ def peer(python, name, url, _folder):
 
 
 def ours(client, log):
-    starts = {"run": partial(single, client)}
-    starts |= {"1 worker": partial(group, client, 1), "4 workers": partial(group, client, 4)}
-    pace, rates, idle = measure(starts.values(), log[:WARMING_DAYS], log[WARMING_DAYS:])
-    yield row(f"written to each, {client}", pace, "lines/s")
-    for name, rate, share in zip(starts, rates, idle, strict=True):
-        yield row(f"{name}, {client}", rate, "lines/CPU-s")
-        yield row(f"{name}, {client}, idle", share, "% of a core")
+    for name, start in ("run", partial(single, client)), ("1 worker", partial(group, client, 1)):
+        pair = start, partial(group, client, 4)
+        pace, rates, idle = measure(pair, log[:WARMING_DAYS], log[WARMING_DAYS:])
+        yield row(f"written to {name} and to 4 workers, {client}", pace, "lines/s")
+        for case, rate, share in zip((name, f"4 workers beside {name}"), rates, idle, strict=True):
+            yield row(f"{case}, {client}", rate, "lines/CPU-s")
+            yield row(f"{case}, {client}, idle", share, "% of a core")
 
 
 def theirs(tool, start, log):

@@ -59,6 +59,7 @@ def on(server, name, timeout, events):
 
 
 def rows():
-    yield from on(MockCluster(), "mock cluster", 6, ["added", *STOPS])
+    for timeout in (3, 6):
+        yield from on(MockCluster(), "mock cluster", timeout, ["added", *STOPS])
     with tempfile.TemporaryDirectory() as folder:
         yield from on(Noida(folder), "noida-db", 30, ["added", "removed"])
