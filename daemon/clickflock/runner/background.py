@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -56,7 +57,8 @@ class Background:
 
     def _work(self) -> None:
         if sys.platform == "linux":  # where this lowers the priority of one thread, not of the process
-            os.nice(5)
+            with suppress(PermissionError):  # a service's sandbox may forbid it
+                os.nice(5)
         while job := self._jobs.get():
             try:
                 # After a failure the state is unsound, so nothing more may be learned or stored.
