@@ -3,7 +3,8 @@
 Freshness is the time from a real nginx's answer until the API has that view and a cluster, over 200 visitors.
 Look-ups come from wrk (one thread, 16 connections) while a file gains 100,000 lines a second, beside
 `/healthz`, which does nothing, under the same load. For latency, requests are sent on a fixed schedule at
-half the measured look-up rate, and each is timed from when it was due. Memory is the process's peak or
+half the measured look-up rate, and each is timed from when it was due; the two routes take five turns
+each, since the machine's own stalls show in both. Memory is the process's peak or
 present resident size, as Linux reports it.
 """
 
@@ -31,6 +32,7 @@ from tests.support.logs import BROWSER, START, address, line
 from tests.support.needs import eventually, program
 from tests.support.webservers import Nginx
 
+_ROUNDS = 5
 _LOAD = 100_000
 
 
@@ -140,8 +142,8 @@ def timed_requests(*arguments):
 def under_load(folder, scale):
     seconds, past = max(1, int(8 * scale)), int(7_000_000 * scale)
     # The load continues a past of the same density, so sessions close and are learned all the while.
-    write(Shape(lines_a_second=2000), _LOAD * (3 * seconds + 8), folder / "load")
-    write(Shape(lines_a_second=2000 * scale, start=START - 3500), past, folder / "past")
+    write(Shape(lines_a_second=2000), _LOAD * ((2 + _ROUNDS) * seconds + 8), folder / "load")
+    write(Shape(lines_a_second=2000 * scale, start=START - 4300), past, folder / "past")
     live, who = folder / "live.log", {"client": "192.0.2.1", "user_agent": BROWSER}
     live.write_text("".join(line(i, f"/b-shop/item-{letter}") for i, letter in enumerate("baced")))
     with Daemon("run", folder / "past", live, "--state", folder / "c") as daemon:
@@ -151,11 +153,17 @@ def under_load(folder, scale):
             eventually(lambda: daemon.get("/v1/status")["lines"] > past + _LOAD)
             empty, full = rate(daemon.url + "/healthz", seconds), rate(daemon.url + target, seconds)
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                found = pool.submit(timed_requests, daemon.port, target, full / 2, seconds).result()
+                rounds = [
+                    pool.submit(timed_requests, daemon.port, path, full / 2, seconds / 2).result()
+                    for path in [target, "/healthz"] * _ROUNDS
+                ]
             assert sum(source["lag"] for source in daemon.get("/v1/status")["sources"]) < 100 * _LOAD
     yield row("requests under load", full, "requests/s")
     yield row("requests under load", empty, "requests/s", "an empty route")
-    yield row("look-up under load at half that rate, p99", np.percentile(found, 99), "ms")
+    for tool, own in ("clickflock", rounds[::2]), ("an empty route", rounds[1::2]):
+        p99s = [np.percentile(found, 99) for found in own]
+        yield row("look-up under load at half that rate, p99, median round", np.median(p99s), "ms", tool)
+        yield row("look-up under load at half that rate, p99, best round", min(p99s), "ms", tool)
 
 
 def run(scale):

@@ -23,8 +23,8 @@ Record = Any
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def _compiler(**options: Any) -> Callable[[F], F]:
-    jit = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+def _compiler(nogil: bool = True, **options: Any) -> Callable[[F], F]:
+    jit = numba.njit(nogil=nogil, error_model="numpy", no_cfunc_wrapper=True, **options)
 
     def compile_lazily(function: F) -> F:
         try:
@@ -46,14 +46,19 @@ def kernel(function: F) -> F:
     return _compiler(cache=True, _nrt=False)(function)
 
 
+def brief_kernel(function: F) -> F:
+    """A kernel that look-ups use. It keeps the GIL, which takes longer to win back than the kernel runs."""
+    return _compiler(nogil=False, cache=True, _nrt=False)(function)
+
+
 def numeric_kernel(function: F) -> F:
     """A `kernel` whose floating-point sums may be reordered, so that they vectorise."""
     return _compiler(cache=True, _nrt=False, fastmath={"reassoc", "contract", "nsz", "arcp"})(function)
 
 
 def allocating_kernel(function: F) -> F:
-    """Compile a function that Python calls and that makes arrays of its own."""
-    return _compiler(cache=True)(function)
+    """Like `brief_kernel`, for a function that makes arrays of its own."""
+    return _compiler(nogil=False, cache=True)(function)
 
 
 def inline(function: F) -> F:

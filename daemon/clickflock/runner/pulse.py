@@ -8,8 +8,8 @@ from clickflock.insight.live import EVERY, MOST, WINDOW, LiveWatch
 from clickflock.pipeline.modeller import Modeller
 from clickflock.runner.background import Background
 
-_LEAST_GAP = 0.2
-"""Seconds between readings, however fast the log's clock runs."""
+_LEAST_GAP, _LEAST_GAP_WHEN_FULL = 0.2, 5.0
+"""Seconds between readings, however fast the log's clock runs. A large one holds look-ups up."""
 
 
 class Present(Protocol):
@@ -25,7 +25,7 @@ class Pulse:
     def __init__(self, modeller: Modeller) -> None:
         self.watch, self._modeller = LiveWatch(), modeller
         self._event_time = 0
-        self._read_at = 0.0
+        self._next_at = 0.0
         self._warming_up: bool | None = None
 
     def take(self, sessionizer: Present, caught_up: bool, learning: Background) -> None:
@@ -36,11 +36,14 @@ class Pulse:
             self._event_time, active = now, sessionizer.active(WINDOW, MOST)
             learning.post(lambda: self.watch.remember(active, now))
         elif caught_up and now and self._is_due(passed):
-            self._event_time, self._read_at, active = now, time.monotonic(), sessionizer.active(WINDOW, MOST)
+            self._event_time, active = now, sessionizer.active(WINDOW, MOST)
+            self._next_at = time.monotonic() + (
+                _LEAST_GAP_WHEN_FULL if 2 * len(active) > MOST else _LEAST_GAP
+            )
             learning.post(lambda: self.watch.observe(active, now, self._modeller.published))
 
     def _is_due(self, passed: int) -> bool:
         """The first reading, and the first that can have shares, do not wait for their turn."""
         was_warming_up, self._warming_up = self._warming_up, self._modeller.published.warming_up
-        is_time = passed >= EVERY and time.monotonic() - self._read_at >= _LEAST_GAP
+        is_time = passed >= EVERY and time.monotonic() >= self._next_at
         return is_time or was_warming_up != self._warming_up

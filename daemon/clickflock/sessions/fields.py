@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clickflock.batches import AGENT, CLIENT, FORWARDED, HOST, VISITOR
-from clickflock.compiled import Bytes, Int32s, Ints, inline, kernel
+from clickflock.compiled import Bytes, Int32s, Ints, brief_kernel, inline
 from clickflock.compiled.ascii import COLON, SLASH, is_letter
 from clickflock.compiled.hashing import hash_span
 from clickflock.compiled.memory import find, unsigned
@@ -70,7 +70,7 @@ def visitor_of(key: Ints, name: int, rest: int) -> int:
     return keyed(key, name, rest) & (1 << 61) - 1 | -3 << 61
 
 
-@kernel
+@brief_kernel
 def identify(data: Bytes, spans: Int32s, policy: Policy, scratch: Bytes, whos: Ints) -> None:
     """`who` for each request, whether or not it is a hit."""
     for i in range(len(whos)):
@@ -83,7 +83,7 @@ def visitors_of(key: Ints, whos: Ints) -> Ints:
     return visitors
 
 
-@kernel
+@brief_kernel
 def _key_all(key: Ints, pairs: Ints, visitors: Ints) -> None:
     """In a loop of its own, the keyed hash is worked out for several hits at once."""
     for i in range(len(visitors)):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clickflock.batches import CLOSINGS, SIGNS, VIEW
-from clickflock.compiled import Int32s, Ints, Record, Records, inline, kernel
+from clickflock.compiled import Int32s, Ints, Record, Records, brief_kernel, inline, kernel
 from clickflock.compiled.memory import prefetch, unsigned
 from clickflock.compiled.tables import expect_key, locate, remove
 from clickflock.sessions import deadlines
@@ -267,7 +267,7 @@ def add_hits(pools: Pools, limits: Limits, hits: Records, out: Records) -> int:
     return len(hits)
 
 
-@kernel
+@brief_kernel
 def find_slot(visitors: Ints, slots: Records, visitor: int, at: int, now: int) -> int:
     """The visitor's slot that spans the time `at` or, if that is 0, the latest that is not in the future."""
     found, best, index = 0, -FOREVER, visitors[locate(visitors, visitor), 1]

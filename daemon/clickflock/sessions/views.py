@@ -4,7 +4,7 @@ import numpy as np
 
 from clickflock.batches import SESSION, Sessions
 from clickflock.book import Book
-from clickflock.compiled import Ints, Records, inline, kernel
+from clickflock.compiled import Ints, Records, brief_kernel, inline
 from clickflock.compiled.memory import prefetch, unsigned
 from clickflock.sessions.robots import ERRORS, verdict
 from clickflock.sessions.slots import BY_PAGES
@@ -19,7 +19,7 @@ def read_out(slots: Records, views: Records, book: Book, robots: bool) -> tuple[
     return Sessions(rows, offsets, pages, book), work[2]
 
 
-@kernel
+@brief_kernel
 def _measure(slots: Records, offsets: Ints) -> int:
     offsets[0] = 0
     for i in range(len(slots)):
@@ -62,7 +62,7 @@ def _sort(pages: Ints, times: Ints, streams: Ints) -> None:
         pages[to], times[to], streams[to] = page, time, stream
 
 
-@kernel
+@brief_kernel
 def _read(
     slots: Records,
     views: Records,

@@ -9,7 +9,7 @@ import numpy as np
 
 from clickflock.batches import State
 from clickflock.book import Book
-from clickflock.compiled import Bytes, Ints, inline, kernel
+from clickflock.compiled import Bytes, Ints, brief_kernel, inline, kernel
 from clickflock.compiled.hashing import hash_span, hash_text
 from clickflock.compiled.memory import prefetch
 from clickflock.compiled.tables import AHEAD, expect, locate, new_table, table_of
@@ -144,7 +144,7 @@ def _distinct(names: list[str]) -> tuple[str, ...]:
     return (*taken, OTHER)
 
 
-@kernel
+@brief_kernel
 def _recall(known: Ints, pages: Ints, codes: Bytes, unknown: Ints) -> int:
     """Fill in the codes of known pages; list the positions of the others and return their number."""
     count = 0

@@ -6,7 +6,7 @@ apart, and 0 if they share all.
 
 import numpy as np
 
-from clickflock.compiled import Floats, Ints, kernel
+from clickflock.compiled import Floats, Ints, brief_kernel
 
 END = -1
 
@@ -17,7 +17,7 @@ def steps_of(offsets: Ints, items: Ints, horizon: int) -> Ints:
     return np.where(at < offsets[1:, None], items.take(at, mode="clip"), END)
 
 
-@kernel
+@brief_kernel
 def place(
     offsets: Ints,
     items: Ints,
