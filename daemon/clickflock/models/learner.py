@@ -50,6 +50,8 @@ class Learner:
         self._seen = 0
         """People's sessions learned."""
         self._fitted_at = 0
+        self._is_busy = False
+        """A batch has filled since the last `hurry`, so the usual wait between reviews soon passes."""
         self._aging = Aging(settings.models.half_life, _UNTIMED_HALF_LIFE)
         self._publish()
 
@@ -62,13 +64,13 @@ class Learner:
             done += taken
             if full:
                 batches.append(self._learn_held(ENOUGH))
+                self._is_busy = True
         return batches
 
     def hurry(self) -> list[Labelled]:
         """Learn what is held without waiting for a full batch, since the log is live and time is to spare."""
-        if not len(self._holding):
-            return []
-        return [self._learn_held(ENOUGH, live=True)]
+        is_slow, self._is_busy = not self._is_busy, False
+        return [self._learn_held(ENOUGH, is_slow)] if len(self._holding) else []
 
     def finish(self) -> list[Labelled]:
         """The input has ended: learn what is held. A given number of clusters is fitted to however few."""
@@ -89,7 +91,7 @@ class Learner:
         life.version += 1
         self._publish()
 
-    def _learn_held(self, enough: int, live: bool = False) -> Labelled:
+    def _learn_held(self, enough: int, is_slow: bool = False) -> Labelled:
         sessions = self._holding.release()
         humans = people(sessions)
         if not len(humans):
@@ -104,7 +106,7 @@ class Learner:
         self._learn_batch(batch, self._aging.half_lives(humans))
         if self._seen >= enough and self._fitted_at < WARM_UP and self._seen >= 2 * self._fitted_at:
             self._fit(batch if len(batch) > WARM_UP else None)
-        elif due := [life for life in self._lives.values() if self._fitted_at and life.due(live)]:
+        elif due := [life for life in self._lives.values() if self._fitted_at and life.due(is_slow)]:
             occasion = self._occasion()
             for life in due:
                 life.review(occasion)

@@ -43,10 +43,10 @@ class Life:
             self.model = self.model.learned(batch, keep)
             self.version += 1
 
-    def due(self, live: bool) -> bool:
-        """Look sooner if a cluster is fading, or if the log is live: its sessions may come very slowly."""
+    def due(self, is_slow: bool) -> bool:
+        """Look sooner if a cluster is fading, or if the log is live and its sessions come slowly."""
         fading = (self.sizes < self._floors * self.sizes.sum())[1:].any()
-        return self.watch.due(eager=bool(live or fading or self.model is None))
+        return self.watch.due(eager=bool(is_slow or fading or self.model is None))
 
     def fit(self, occasion: Occasion) -> None:
         """Start afresh from the sample. Clusters that come out as before keep their ids."""
