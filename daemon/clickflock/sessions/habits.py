@@ -10,6 +10,7 @@ import numpy as np
 from clickflock.batches import State
 from clickflock.compiled import Ints, Record, Records, inline, subroutine
 from clickflock.compiled.memory import unsigned
+from clickflock.sessions.robots import is_steady
 
 _RUN = np.dtype([(name, "i8") for name in ("agent", "page", "views")])
 _BEAT = np.dtype([(name, "i8") for name in ("page", "score", "visitor", "time", "gap", "gaps")])
@@ -75,7 +76,7 @@ def is_monotonous(habits: Habits, agent: int, page: int) -> bool:
 @inline
 def _time_gap(beat: Record, gap: int) -> None:
     if beat["gap"]:
-        beat["score"] += 1 if abs(gap - beat["gap"]) <= max(gap // 10, 1000) else -1
+        beat["score"] += 1 if is_steady(gap, beat["gap"]) else -1
     beat["time"] += gap
     beat["gap"] = gap
     beat["gaps"] += 1

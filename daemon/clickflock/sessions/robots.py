@@ -12,6 +12,12 @@ _MINUTE = 60_000
 
 
 @inline
+def is_steady(gap: int, before: int) -> bool:
+    """Whether a gap in milliseconds repeats the one before, to within a tenth or a log's one second."""
+    return abs(gap - before) <= max(gap // 10, 1000)
+
+
+@inline
 def _is_regular(times: Ints, pages: Ints) -> bool:
     """Do the views keep a beat: one page for twenty minutes, or any pages two hundred times?"""
     views, repeats, steady = len(times), 0, 0
@@ -19,7 +25,7 @@ def _is_regular(times: Ints, pages: Ints) -> bool:
         return False
     for i in range(2, views):
         gap, before = times[i] - times[i - 1], times[i - 1] - times[i - 2]
-        steady += gap > 0 and abs(gap - before) <= max(gap // 10, 1000)
+        steady += gap > 0 and is_steady(gap, before)
         repeats += pages[i] == pages[i - 1]
     if views >= 50 and repeats >= 0.9 * views:
         return True
