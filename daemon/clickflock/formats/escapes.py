@@ -3,9 +3,9 @@
 import numpy as np
 
 from clickflock.compiled import Bytes, inline
-from clickflock.compiled.ascii import is_digit
+from clickflock.compiled.ascii import PERCENT, SLASH, is_digit
 from clickflock.compiled.memory import BLOCK, byte, copy_block, lowest_bit, matches, word
-from clickflock.formats.slots import BACKSLASH, PERCENT, QUOTE, SLASH, SPACE, ZERO, bounds, packed, span
+from clickflock.formats.slots import BACKSLASH, QUOTE, SPACE, ZERO, bounds, packed, span
 
 _LETTERS, _CONTROLS = tuple(b"bfnrtv"), tuple(b"\b\f\n\r\t\v")
 _X = ord("x")

@@ -9,7 +9,7 @@ import numpy as np
 
 from clickflock.batches import AGENT, CLIENT, FORWARDED, HOST, METHOD, PATH, VISITOR
 from clickflock.compiled import Bytes, Ints, Records, inline, kernel
-from clickflock.compiled.ascii import is_digit, is_letter
+from clickflock.compiled.ascii import COLON, DOT, HYPHEN, PERCENT, is_digit, is_letter
 from clickflock.compiled.memory import byte, seek, word
 from clickflock.formats import json_keys as keys
 from clickflock.formats.escapes import is_escaped, unescape
@@ -18,16 +18,12 @@ from clickflock.formats.parts import is_address, present
 from clickflock.formats.slots import (
     BACKSLASH,
     CLOSE_BRACKET,
-    COLON,
     COMMA,
     COOKIES,
-    DASH,
     DATE,
-    DOT,
     MESSAGE,
     OPEN_BRACE,
     OPEN_BRACKET,
-    PERCENT,
     PLUS,
     QUOTE,
     REQUEST,
@@ -111,7 +107,7 @@ def _scalar(data: Bytes, at: int, stop: int) -> tuple[int, int]:
     end = at
     while end < stop:
         character = byte(data, end)
-        if not (is_digit(character) or is_letter(character) or character in (DOT, DASH, PLUS)):
+        if not (is_digit(character) or is_letter(character) or character in (DOT, HYPHEN, PLUS)):
             break
         end += 1
     null = word(data, at) & 0xFFFFFFFF == _NULL

@@ -1,9 +1,9 @@
 """Numbers in text."""
 
 from clickflock.compiled import Bytes, inline
-from clickflock.compiled.ascii import is_digit
+from clickflock.compiled.ascii import DOT, HYPHEN, is_digit
 from clickflock.compiled.memory import byte
-from clickflock.formats.slots import DASH, DOT, PLUS, ZERO
+from clickflock.formats.slots import PLUS, ZERO
 
 _E = ord("e")
 
@@ -41,7 +41,7 @@ def decimal(data: Bytes, at: int, stop: int) -> tuple[int, int, int]:
         at += 1
     if point < 0:
         point = digits
-    if at + 1 < stop and byte(data, at) | 32 == _E and byte(data, at + 1) != DASH:
+    if at + 1 < stop and byte(data, at) | 32 == _E and byte(data, at + 1) != HYPHEN:
         exponent, at = whole(data, at + 1 + (byte(data, at + 1) == PLUS), stop)
         point += exponent
     for _ in range(digits, 13):

@@ -4,23 +4,27 @@ A field here is a span, and 0 is none.
 """
 
 from clickflock.compiled import Bytes, inline
-from clickflock.compiled.ascii import is_letter
+from clickflock.compiled.ascii import (
+    COLON,
+    DOT,
+    EQUALS,
+    HYPHEN,
+    PERCENT,
+    QUESTION,
+    SLASH,
+    UNDERSCORE,
+    is_letter,
+)
 from clickflock.compiled.memory import byte, lowest_bit, matches, seek, word
 from clickflock.formats.numbers import decimal, whole
 from clickflock.formats.slots import (
     CLOSE_BRACKET,
-    COLON,
     COMMA,
-    DASH,
-    DOT,
     OPEN_BRACKET,
-    PERCENT,
     PLUS,
-    QUESTION,
     QUOTE,
     ROOT,
     SEMICOLON,
-    SLASH,
     SPACE,
     bounds,
     packed,
@@ -29,14 +33,14 @@ from clickflock.formats.slots import (
 
 _GET, _PROTOCOL, _HTTP, _AUTHORITY = map(packed, (b"GET ", b" HTTP/", b"http", b"://"))
 _ENCODED_SPACE, _POINT_ZERO = packed(b"%20"), packed(b".0")
-_A, _Z, _F, _UNDERSCORE, _EQUALS = b"AZf_="
+_A, _Z, _F = b"AZf"
 
 
 @inline
 def present(data: Bytes, field: int) -> int:
     """The field, or 0 if it is empty or a dash."""
     start, stop = bounds(field)
-    return field if stop - start > (byte(data, start) == DASH) else 0
+    return field if stop - start > (byte(data, start) == HYPHEN) else 0
 
 
 @inline
@@ -47,7 +51,7 @@ def split_request(data: Bytes, request: int) -> tuple[int, int]:
     if word(data, start) & 0xFFFFFFFF != _GET:
         gap = start
         while gap < stop and (
-            _A <= byte(data, gap) <= _Z or (gap > start and byte(data, gap) in (DASH, _UNDERSCORE))
+            _A <= byte(data, gap) <= _Z or (gap > start and byte(data, gap) in (HYPHEN, UNDERSCORE))
         ):
             gap += 1
     if gap == start or gap + 1 >= stop or byte(data, gap) != SPACE:
@@ -133,7 +137,7 @@ def read_status(data: Bytes, field: int) -> int:
     digits = word(data, start) & 0xFFFFFF ^ 0x303030
     if stop - start == 3 and (digits | digits + 0x767676) & 0x808080 == 0:
         return (digits & 0xFF) * 100 + (digits >> 8 & 0xFF) * 10 + (digits >> 16)
-    if byte(data, start) == DASH and 1 <= stop - start <= 2:  # HAProxy writes -1
+    if byte(data, start) == HYPHEN and 1 <= stop - start <= 2:  # HAProxy writes -1
         return 0
     value, count, point = decimal(data, start, stop)
     return value // 10**10 if count and (point == 3 or value == 0) else -1
@@ -161,7 +165,7 @@ def cookie_value(data: Bytes, cookies: int, name: Bytes) -> int:
         same = 0
         while same < name.size and at + same < end and byte(data, at + same) == byte(name, same):
             same += 1
-        if same == name.size and at + same + 1 < end and byte(data, at + same) == _EQUALS:
+        if same == name.size and at + same + 1 < end and byte(data, at + same) == EQUALS:
             at += same + 1
             quoted = end - at > 1 and byte(data, at) == QUOTE and byte(data, end - 1) == QUOTE
             return span(at + quoted, end - quoted)

@@ -5,8 +5,9 @@ import numpy as np
 from clickflock.batches import MAX_LINE, Chunk, Sessions, State
 from clickflock.book import Book
 from clickflock.compiled import Bytes, Ints, kernel
+from clickflock.compiled.ascii import PERCENT
 from clickflock.compiled.tables import table_of, values_of
-from clickflock.formats.slots import NEWLINE, PERCENT, SPACE
+from clickflock.formats.slots import NEWLINE, SPACE
 
 _MAX_TOKENS = 200_000
 """Distinct tokens in the book before a new one is begun. Sessions keep the book that they came with."""

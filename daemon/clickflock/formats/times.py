@@ -3,10 +3,10 @@
 import numpy as np
 
 from clickflock.compiled import Bytes, Ints, inline
-from clickflock.compiled.ascii import is_digit, is_letter
+from clickflock.compiled.ascii import COLON, DOT, HYPHEN, SLASH, is_digit, is_letter
 from clickflock.compiled.memory import byte, word
 from clickflock.formats.numbers import decimal, whole
-from clickflock.formats.slots import COLON, COMMA, DASH, DOT, PLUS, SLASH, SPACE, ZERO, bounds, packed
+from clickflock.formats.slots import COMMA, PLUS, SPACE, ZERO, bounds, packed
 
 EARLIEST, LATEST = 631_152_000_000, 4_133_980_800_000
 """The start of 1990 and the end of 2100."""
@@ -51,7 +51,7 @@ def _date(data: Bytes, at: int, stop: int, order: int) -> tuple[int, int]:
     while parts < 3 and at < stop:
         if parts:
             mark = byte(data, at)
-            if mark != DASH and mark != SLASH and mark != DOT and mark != SPACE and mark != COMMA:
+            if mark != HYPHEN and mark != SLASH and mark != DOT and mark != SPACE and mark != COMMA:
                 return _BAD, at
             at += 1 + (byte(data, at + 1) == SPACE)
         first, second = second, third
@@ -138,7 +138,7 @@ def _offset(data: Bytes, at: int, stop: int) -> int:
         hours, minutes = hours // 100, hours % 100
     elif end == at + 3 and end + 3 == stop and byte(data, end) == COLON:
         minutes, end = whole(data, end + 1, stop)
-    if (sign != PLUS and sign != DASH) or end != stop or end == at + 1 or hours > 18 or minutes > 59:
+    if (sign != PLUS and sign != HYPHEN) or end != stop or end == at + 1 or hours > 18 or minutes > 59:
         return _BAD
     return (hours * 60 + minutes) * (1 if sign == PLUS else -1)
 
