@@ -11,7 +11,7 @@ from clickflock.batches import State
 from clickflock.exports.batch import Batch
 from clickflock.exports.forms import TextFormat
 from clickflock.exports.sink import FILE_MODE, FOLDER_MODE, Sink, set_aside
-from clickflock.storage.folder import explained, locked, make_folder, sync_folder
+from clickflock.storage.disk import explained, locked, make_folder, sync_folder
 
 _SAMPLE = 4096
 """Bytes at each end of what a snapshot covers, by which the file is known again."""

@@ -11,7 +11,7 @@ from clickflock.exports.forms import JSON_LINES, csv_format
 from clickflock.exports.lines import LineFile, LineStream
 from clickflock.exports.sink import Sink
 from clickflock.settings import Settings
-from clickflock.storage.folder import explained
+from clickflock.storage.disk import explained
 
 _CHOICES = (
     "--sessions-out takes a local path that ends in .jsonl, .csv or .parquet,"

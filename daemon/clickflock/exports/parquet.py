@@ -21,7 +21,7 @@ from clickflock.errors import UserError
 from clickflock.exports.batch import Batch
 from clickflock.exports.sink import FILE_MODE, FOLDER_MODE, Sink, set_aside
 from clickflock.exports.tables import concatenated, table, write_parquet
-from clickflock.storage.folder import explained, locked, make_folder, sync_folder
+from clickflock.storage.disk import explained, locked, make_folder, sync_folder
 
 PART_VIEWS = 1 << 20
 """Page views that are held in memory before they become a part, if no snapshot comes first."""

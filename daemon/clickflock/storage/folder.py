@@ -1,7 +1,5 @@
 """A store on the local disk. obstore's own neither syncs to disk nor keeps files private."""
 
-import errno
-import fcntl
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -10,8 +8,10 @@ from io import BufferedReader
 from pathlib import Path
 from typing import BinaryIO
 
-from clickflock.errors import UserError
 from clickflock.storage.contract import Entry
+from clickflock.storage.disk import explained, locked, make_folder, sync_folder
+
+__all__ = ["Folder", "explained", "locked"]
 
 _UNFINISHED = ".clickflock-unfinished-"
 
@@ -74,46 +74,3 @@ class Folder:
         with explained(f"write to {self.path / folder}"):
             for path in (self.path / folder).glob(f"{_UNFINISHED}*"):
                 path.unlink(missing_ok=True)
-
-
-def locked(path: Path, mode: int) -> BinaryIO:
-    """Open or create a file to read and append to, unless another process has it open in this way."""
-    file = os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, mode), "r+b", buffering=0)
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        file.close()
-        raise UserError(
-            f"{path} is locked by another clickflock process; stop that one, or choose another path"
-        ) from None
-    return file
-
-
-def make_folder(path: Path, mode: int) -> None:
-    """Create a folder and its parents durably. One that exists keeps its mode."""
-    if not path.is_dir():
-        make_folder(path.parent, mode)
-        path.mkdir(mode, exist_ok=True)
-        sync_folder(path.parent)
-
-
-def sync_folder(path: Path) -> None:
-    """Make the names in a folder survive a power cut."""
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
-
-
-@contextmanager
-def explained(action: str, passing: type[OSError] | tuple[()] = ()) -> Iterator[None]:
-    """Turn an OSError into a UserError: "cannot ACTION", the cause and the next step."""
-    try:
-        yield
-    except passing:
-        raise
-    except OSError as error:
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        step = "free some space" if full else "check the path and its permissions"
-        raise UserError(f"cannot {action}: {error.strerror or error}; {step}") from error
