@@ -8,10 +8,13 @@ import sys
 import tempfile
 from pathlib import Path
 
+from kafka.record.default_records import DefaultRecordBatch, DefaultRecordBatchBuilder
+
 from clickflock.cli import app
 from clickflock.demo.traffic import Traffic
 from clickflock.runner.rehearsal import rehearse
 from clickflock.settings import Settings
+from clickflock.sources.kafka.kafka_python.unpacking import _Batch
 
 START = 1_700_000_000
 WORDS = ("roses", "winter", "compost", "seeds", "light", "water", "pruning", "ferns")
@@ -36,12 +39,20 @@ def blog() -> str:
     return "".join(json.dumps(hit) + "\n" for hit in hits)
 
 
+def unpack_kafka_batch() -> None:
+    """One that is built here, as there is no broker to fetch it from."""
+    builder = DefaultRecordBatchBuilder(2, 0, False, -1, -1, -1, batch_size=1024)
+    builder.append(0, timestamp=START, key=None, value=b"line", headers=[])
+    list(_Batch(DefaultRecordBatch(builder.build()), first=0))
+
+
 def exercise(folder: Path) -> None:
     log, records, sequences, state = (folder / name for name in ("log", "jsonl", "seq", "state"))
     log.write_text(Traffic(START, 2).until(START + 12_000))
     records.write_text(blog())
     sequences.write_text("a b c\nd e\n" * 50)
     rehearse(Settings())
+    unpack_kafka_batch()
     for _new_and_then_restored in range(2):
         clickflock("replay", log, "--state", state)
     clickflock("score", log, "--state", state)
