@@ -45,6 +45,7 @@ ENVOY = {
     "user_agent": AGENT,
 }
 PARSED = {"method": "GET", "path": "/a?x=1", "agent": AGENT}
+SHIPPER = {"@timestamp": "2025-03-14T10:15:39Z", "path": "/srv/out", "user": "root"}
 
 
 def table(opening, separator, row):
@@ -61,6 +62,12 @@ LOGS = {
     "cloudfront under a header row": table("", "\t", CLOUDFRONT),
     "alb, http/2": f"h2 {ISO} app/lb/1 192.0.2.10:4711 10.0.0.2:80 0.000 0.001 0.000 200 200 34 366"
     f' "GET https://example.com:443/a?x=1 HTTP/2.0" "{AGENT}" - - arn "Root=1" "-" "-" 0 {ISO} "forward"',
+    "alb, no target": f"https {ISO} app/lb/1 192.0.2.10:4711 - -1 -1 -1 200 - 34 366"
+    f' "GET https://example.com:443/a?x=1 HTTP/1.1" "{AGENT}" - - - "-" "-" "-" -1 {ISO} "fixed-response"',
+    "iis, a date without zeros": "#Fields: date time c-ip cs-uri-stem cs-uri-query cs(User-Agent)\n"
+    f'2025-3-14 10:15:30 192.0.2.10 /a x=1 "{AGENT}"',
+    "rfc 5424, structured data": f'<190>1 {ISO} web1 nginx - - [a@1 b="c\\] \\"d\\\\"][e@1] {LINE}',
+    "cri, parts with more tags": f"{ISO} stdout P:x {LINE[:11]}\n{ISO} stdout P {LINE[11:]}\n{ISO} stdout F ",
     "istio json": ENVOY | {"path": "/a?x=1"},
     "envoy gateway json": ENVOY | {"x-envoy-origin-path": "/a?x=1", ":authority": "example.com"},
     "istio": f'[{ISO}] {REQUEST} 200 - via_upstream - "-" 0 512 3 2 "-" "{AGENT}" "id" "example.com"'
@@ -78,6 +85,18 @@ LOGS = {
     "docker to syslog": f"Mar 14 10:15:35 web1 0f3c9a1b2c3d[811]: {LINE}",
     "cri-o": f"2025-03-14T11:15:35.123456789+01:00 stdout F {LINE}",
     "filebeat": {"@timestamp": ISO, "log": {"file": {"path": "/x"}}, "agent": {"id": "1"}, "message": LINE},
+    "a shipper's path and user": SHIPPER | {"message": LINE},
+    "a shipper's path and address": {"time": ISO, "path": "/srv/out", "ip": "10.0.0.2", "log": LINE},
+    "a shipper that escapes slashes": json.dumps(SHIPPER | {"message": LINE}).replace("/", "\\/"),
+    **{
+        f"a shipper's {path} around json": SHIPPER
+        | {"path": path, "message": json.dumps(ENVOY | {"path": "/a?x=1"})}
+        for path in ("/var/log/envoy/out", "/srv/access.log")
+    },
+    "a shipper's fields beside the line": PARSED
+    | {"time": ISO, "remote": "192.0.2.10", "log": f"in no known format {REQUEST}"},
+    "a click event with a message": {"time": ISO, "ip": "192.0.2.10", "path": "/a?x=1", "agent": AGENT}
+    | {"message": 'said "hello" over HTTP/1.1 at 10:15:30'},
     "fluent bit, nginx parser": PARSED
     | {"date": EPOCH + 0.0, "remote": "192.0.2.10", "host": "-", "code": "200"},
     "fluent bit, apache parser": PARSED

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from clickflock.batches import AGENT, CLIENT, FORWARDED, HOST, METHOD, PATH, VISITOR
+from clickflock.batches import AGENT, CLIENT, HOST, METHOD
 from clickflock.compiled import Bytes, Ints, Records, inline, kernel
 from clickflock.compiled.ascii import COLON, DOT, HYPHEN, PERCENT, is_digit, is_letter
 from clickflock.compiled.memory import byte, seek, word
@@ -15,26 +15,22 @@ from clickflock.formats import json_keys as keys
 from clickflock.formats.escapes import is_escaped, unescape
 from clickflock.formats.lines import trimmed, unwrapped
 from clickflock.formats.parts import is_address, present
+from clickflock.formats.shippers import is_request
 from clickflock.formats.slots import (
     BACKSLASH,
     CLOSE_BRACKET,
     COMMA,
-    COOKIES,
     DATE,
     MESSAGE,
     OPEN_BRACE,
     OPEN_BRACKET,
     PLUS,
     QUOTE,
-    REQUEST,
-    SESSION_ID,
     SLOTS,
     SPACE,
     STATUS,
     TAB,
     TIME,
-    URI,
-    USER_ID,
     bounds,
     packed,
     span,
@@ -161,14 +157,6 @@ def _read_object(
 
 
 @inline
-def _is_request(slots: Ints) -> bool:
-    """A shipper's wrapper can have a `path` too, of the file, but it has no visitor."""
-    someone = slots[CLIENT] | slots[FORWARDED] | slots[VISITOR] | slots[COOKIES]
-    someone |= slots[USER_ID] | slots[SESSION_ID]
-    return bool(slots[REQUEST] | slots[URI] | slots[PATH] and (someone or not slots[MESSAGE]))
-
-
-@inline
 def _client_from_host(data: Bytes, slots: Ints) -> None:
     """Fluent Bit and Vector follow Apache in calling the client `host`."""
     if not slots[CLIENT] and slots[METHOD] and slots[STATUS] and is_address(data, slots[HOST]):
@@ -199,7 +187,7 @@ def _read_objects(
             if not _read_object(data, line["body"], slots, known, seen, ranks, stack):
                 break
             _client_from_host(data, slots)
-            request = _is_request(slots)
+            request = is_request(data, slots)
             if line["backslash"]:
                 for slot in range(0 if request else MESSAGE, MESSAGE + (not request)):
                     start, stop = bounds(slots[slot])
