@@ -21,6 +21,8 @@ from clickflock.exports.batch import Batch
 _LISTS = pl.col("pages", "categories")
 _PLAIN = _LISTS.cast(pl.List(pl.String))
 _SCHEMA = "ARROW:schema"
+_FINAL: dict[str, Any] = {"compression_level": 1}
+_INTERIM: dict[str, Any] = {"compression": "uncompressed", "statistics": False}
 _MOST_CODES = 250_000
 """Different pages that a joined table may give codes to, since it holds them all in memory."""
 
@@ -64,7 +66,7 @@ def concatenated(tables: Sequence[pl.LazyFrame]) -> pl.LazyFrame:
 def write_parquet(rows: pl.LazyFrame, file: BinaryIO, metadata: dict[str, str], compress: bool) -> None:
     pl.DataFrame(schema=rows.with_columns(_PLAIN).collect_schema()).write_parquet(plain := io.BytesIO())
     schema = pl.read_parquet_metadata(io.BytesIO(plain.getvalue()))[_SCHEMA]
-    packing: dict[str, Any] = {"compression_level": 1} if compress else {"compression": "uncompressed"}
+    packing = _FINAL if compress else _INTERIM
     rows.sink_parquet(file, metadata={**metadata, _SCHEMA: schema}, **packing)
 
 
