@@ -39,7 +39,7 @@ def demo(
     """Simulate a shop, and follow its access log."""
     from clickflock.demo.writer import writing
     from clickflock.settings.goals import GoalSettings
-    from clickflock.storage.folder import explained
+    from clickflock.storage.disk import explained
 
     if write:
         stop_on_signals(stop := threading.Event())

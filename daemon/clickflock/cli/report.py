@@ -24,7 +24,7 @@ def report(
     from clickflock.insight.findings import Insight
     from clickflock.runner.stored import open_stored
     from clickflock.serve.report import report_of
-    from clickflock.storage.folder import explained
+    from clickflock.storage.disk import explained
 
     stored = open_stored(with_state(settings))
     sample = stored.modeller.insight.sample.with_goals(stored.settings.goals.paths)

@@ -155,7 +155,7 @@ def _print_tables(rows: list[Row], chosen: dict[str, Row]) -> None:
 
 
 def _save(path: Path, drawing: str) -> None:
-    from clickflock.storage.folder import explained
+    from clickflock.storage.disk import explained
 
     with explained(f"write {path}"):
         path.write_text(drawing if path.suffix.lower() == ".svg" else curves.html(drawing), encoding="utf-8")

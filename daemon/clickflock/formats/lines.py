@@ -4,14 +4,12 @@ import numpy as np
 
 from clickflock.batches import MAX_LINE
 from clickflock.compiled import Bytes, Ints, Records, inline, kernel
-from clickflock.compiled.ascii import is_digit, is_letter
+from clickflock.compiled.ascii import COLON, HYPHEN, is_digit, is_letter
 from clickflock.compiled.memory import BLOCK, byte, copy_block, lowest_bit, matches, seek, word
 from clickflock.formats.numbers import whole
 from clickflock.formats.slots import (
     BACKSLASH,
     CLOSE_BRACKET,
-    COLON,
-    DASH,
     NEWLINE,
     OPEN_BRACE,
     OPEN_BRACKET,
@@ -82,7 +80,7 @@ def _after_syslog(data: Bytes, start: int, stop: int) -> int:
             return _after_rfc_5424(data, at, stop)
     if byte(data, at + 3) == SPACE and byte(data, at + 9) == COLON and at + 16 < stop:  # Mar  4 10:15:33
         at += 16
-    elif byte(data, at + 4) == DASH and byte(data, at + 10) == _T:
+    elif byte(data, at + 4) == HYPHEN and byte(data, at + 10) == _T:
         at = _after_word(data, at, stop)
     else:
         return start
@@ -110,7 +108,7 @@ def unwrapped(data: Bytes, line: int) -> tuple[int, bool]:
     """The span of a line without its prefixes, and whether CRI marks it as only a part of one."""
     start, stop = bounds(line)
     partial = False
-    if byte(data, start + 4) == DASH and byte(data, start + 10) == _T:
+    if byte(data, start + 4) == HYPHEN and byte(data, start + 10) == _T:
         at = seek(data, SPACE, start, stop)
         if at + 8 < stop and (word(data, at) == _STDOUT or word(data, at) == _STDERR):
             partial = byte(data, at + 8) == _PARTIAL

@@ -16,7 +16,7 @@ from clickflock.batches import (
     VISITOR,
 )
 from clickflock.compiled import Bools, Bytes, Int32s, Ints, Records, inline, kernel
-from clickflock.compiled.ascii import is_digit
+from clickflock.compiled.ascii import COLON, HYPHEN, PERCENT, QUESTION, SLASH, is_digit
 from clickflock.compiled.memory import BLOCK, byte, matches, overwrite, seek
 from clickflock.formats import parts
 from clickflock.formats.escapes import unescape
@@ -26,10 +26,8 @@ from clickflock.formats.slots import (
     BACKSLASHES,
     BAD_STATUS,
     BAD_TIME,
-    COLON,
     COMMA,
     COOKIES,
-    DASH,
     DASHED_QUERY,
     DATE,
     EVENTS,
@@ -37,17 +35,14 @@ from clickflock.formats.slots import (
     HASH,
     NO_REQUEST,
     NO_VISITOR,
-    PERCENT,
     PERCENTS,
     PLUS,
     PLUSES,
     PORTED,
-    QUESTION,
     QUOTE,
     REQUEST,
     SEMICOLON,
     SESSION_ID,
-    SLASH,
     SLOTS,
     SPACE,
     STATUS,
@@ -89,7 +84,7 @@ def _take_target(data: Bytes, slots: Ints, traits: int, row: Ints) -> bool:
     host, path, query = parts.split_target(data, target)
     if traits & DASHED_QUERY:
         start, stop = bounds(path)
-        path = span(start, stop - (not query and stop - start > 1 and byte(data, stop - 1) == DASH))
+        path = span(start, stop - (not query and stop - start > 1 and byte(data, stop - 1) == HYPHEN))
         query = parts.present(data, query)
     if slots[QUERY] and not query:
         query = parts.present(data, slots[QUERY])

@@ -6,9 +6,10 @@ It never goes back, so its time is linear in the line.
 import numpy as np
 
 from clickflock.compiled import Bytes, Ints, Record, Records, inline
+from clickflock.compiled.ascii import COLON
 from clickflock.compiled.memory import BLOCK, byte, lowest_bit, matches, seek, word
 from clickflock.formats.escapes import is_escaped
-from clickflock.formats.slots import BARE, COLON, COMMA, QUOTE, SPACE, bounds, packed, span
+from clickflock.formats.slots import BARE, COMMA, QUOTE, SPACE, bounds, packed, span
 
 TEXT, WORD, LIST, NOTHING, SPACED, CELL = range(6)
 """The kinds of field.

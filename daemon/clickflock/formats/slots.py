@@ -5,7 +5,7 @@ The first slots are the fields of `Requests`.
 """
 
 from clickflock.batches import FIELDS
-from clickflock.compiled import ascii, inline
+from clickflock.compiled import inline
 from clickflock.compiled.memory import BLOCK
 
 PREAMBLE = b"GET/".ljust(BLOCK)
@@ -33,7 +33,6 @@ DASHED_QUERY = 256  # a target without a query ends in a dash, as `$uri$is_args$
 
 TAB, NEWLINE, RETURN, SPACE, QUOTE, HASH, PLUS, COMMA = b'\t\n\r "#+,'
 ZERO, SEMICOLON, OPEN_BRACKET, BACKSLASH, CLOSE_BRACKET, OPEN_BRACE = b"0;[\\]{"
-COLON, DASH, PERCENT, QUESTION, SLASH = ascii.COLON, ascii.HYPHEN, ascii.PERCENT, ascii.QUESTION, ascii.SLASH
 
 
 def packed(text: bytes) -> int:

@@ -11,8 +11,6 @@ from typing import BinaryIO
 from clickflock.storage.contract import Entry
 from clickflock.storage.disk import explained, locked, make_folder, sync_folder
 
-__all__ = ["Folder", "explained", "locked"]
-
 _UNFINISHED = ".clickflock-unfinished-"
 
 

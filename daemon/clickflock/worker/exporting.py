@@ -13,7 +13,7 @@ from clickflock.exports.opening import open_export
 from clickflock.exports.sink import FILE_MODE
 from clickflock.models.published import Labelled
 from clickflock.settings import Settings
-from clickflock.storage.folder import explained, locked
+from clickflock.storage.disk import explained, locked
 
 _MAX_TARGETS = 256
 
