@@ -85,7 +85,7 @@ def test_the_host_comes_from_its_field_or_the_url_and_has_no_port():
     assert parse("\n".join(lines)).column("host") == ["shop.example", "2001:db8::5", None]
 
 
-@pytest.mark.parametrize("line", ["web-1  | " + LINE, LINE.replace("512", "512 0.004"), LINE[:-5]])
+@pytest.mark.parametrize("line", ["web 1 " + LINE, LINE.replace("512", "512 0.004"), LINE[:-5]])
 def test_a_line_with_fields_in_unknown_places_is_dropped_and_not_misread(line):
     common = LINE.partition(' "https')[0]
     parsed = parse("\n".join([LINE, line, common, line]))

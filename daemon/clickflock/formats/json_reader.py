@@ -13,8 +13,8 @@ from clickflock.compiled.ascii import COLON, DOT, HYPHEN, PERCENT, is_digit, is_
 from clickflock.compiled.memory import byte, seek, word
 from clickflock.formats import json_keys as keys
 from clickflock.formats.escapes import is_escaped, unescape
-from clickflock.formats.lines import trimmed, unwrapped
 from clickflock.formats.parts import is_address, present
+from clickflock.formats.prefixes import CONSOLE_TIME, trimmed, unwrapped
 from clickflock.formats.shippers import is_request
 from clickflock.formats.slots import (
     BACKSLASH,
@@ -199,7 +199,7 @@ def _read_objects(
                 if not slots[TIME] | slots[DATE]:  # Caddy's console encoder writes it before a tab
                     start = bounds(outer)[0]
                     tab = seek(data, TAB, start, first)
-                    slots[TIME] = span(start, tab) if tab < first else 0
+                    slots[TIME] = span(max(start, tab - CONSOLE_TIME), tab) if tab < first else 0
                 line["record"], count = count, count + 1
             if request or not slots[MESSAGE]:
                 break

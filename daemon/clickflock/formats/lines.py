@@ -3,21 +3,14 @@
 import numpy as np
 
 from clickflock.batches import MAX_LINE
-from clickflock.compiled import Bytes, Ints, Records, inline, kernel
-from clickflock.compiled.ascii import COLON, HYPHEN, is_digit, is_letter
-from clickflock.compiled.memory import BLOCK, byte, copy_block, lowest_bit, matches, seek, word
-from clickflock.formats.numbers import whole
+from clickflock.compiled import Bytes, Ints, Records, kernel
+from clickflock.compiled.memory import BLOCK, byte, copy_block, lowest_bit, matches
+from clickflock.formats.prefixes import trimmed, unwrapped
 from clickflock.formats.slots import (
     BACKSLASH,
-    CLOSE_BRACKET,
     NEWLINE,
     OPEN_BRACE,
-    OPEN_BRACKET,
-    RETURN,
-    SPACE,
-    TAB,
     bounds,
-    packed,
     span,
 )
 
@@ -33,90 +26,6 @@ LINE = np.dtype(
 )
 DOCKER_PART = 16_384
 """Docker cuts longer lines into parts of this size."""
-
-_BOM = packed(b"\xef\xbb\xbf")
-_STDOUT, _STDERR, _HANDLED = packed(b" stdout "), packed(b" stderr "), packed(b"handled ")
-_LESS, _GREATER, _PARTIAL, _T = b"<>PT"
-
-
-@inline
-def trimmed(data: Bytes, start: int, stop: int) -> int:
-    """The span without its line end, outer spaces and byte order mark."""
-    while stop > start and (byte(data, stop - 1) in (SPACE, RETURN, NEWLINE)):
-        stop -= 1
-    if word(data, start) & 0xFFFFFF == _BOM and start + 3 <= stop:
-        start += 3
-    while start < stop and byte(data, start) == SPACE:
-        start += 1
-    return span(start, stop)
-
-
-@inline
-def _after_word(data: Bytes, at: int, stop: int) -> int:
-    return min(seek(data, SPACE, at, stop) + 1, stop)
-
-
-@inline
-def _after_rfc_5424(data: Bytes, at: int, stop: int) -> int:
-    for _ in range(6):  # version, time, host, program, process and message id
-        at = _after_word(data, at, stop)
-    while at < stop and byte(data, at) == OPEN_BRACKET:
-        at = seek(data, CLOSE_BRACKET, at, stop)
-        while at < stop and byte(data, at - 1) == BACKSLASH:
-            at = seek(data, CLOSE_BRACKET, at + 1, stop)
-        at += 1
-    return _after_word(data, min(at, stop), stop)
-
-
-@inline
-def _after_syslog(data: Bytes, start: int, stop: int) -> int:
-    at = start
-    if byte(data, at) == _LESS:
-        _, end = whole(data, at + 1, stop)
-        if end in (at + 1, stop) or byte(data, end) != _GREATER:
-            return start
-        at = start = end + 1
-        if is_digit(byte(data, at)) and byte(data, at + 1) == SPACE:
-            return _after_rfc_5424(data, at, stop)
-    if byte(data, at + 3) == SPACE and byte(data, at + 9) == COLON and at + 16 < stop:  # Mar  4 10:15:33
-        at += 16
-    elif byte(data, at + 4) == HYPHEN and byte(data, at + 10) == _T:
-        at = _after_word(data, at, stop)
-    else:
-        return start
-    for _ in range(2):  # the host is optional
-        end = seek(data, SPACE, at, stop)
-        # An IPv6 host can end in a colon too, and Docker's tag, a container's id, can begin with a digit.
-        is_program = not is_digit(byte(data, at)) or byte(data, end - 2) == CLOSE_BRACKET
-        if end < stop and byte(data, end - 1) == COLON and is_program:
-            return end + 1
-        at = min(end + 1, stop)
-    return start
-
-
-@inline
-def _after_console(data: Bytes, start: int, stop: int) -> int:
-    """Where the object begins in a line of Caddy's console encoder: time, level, logger and message."""
-    at = start
-    for _ in range(3):
-        at = min(seek(data, TAB, at, stop) + 1, stop)
-    return seek(data, OPEN_BRACE, at, stop) if at + 8 < stop and word(data, at) == _HANDLED else start
-
-
-@inline
-def unwrapped(data: Bytes, line: int) -> tuple[int, bool]:
-    """The span of a line without its prefixes, and whether CRI marks it as only a part of one."""
-    start, stop = bounds(line)
-    partial = False
-    if byte(data, start + 4) == HYPHEN and byte(data, start + 10) == _T:
-        at = seek(data, SPACE, start, stop)
-        if at + 8 < stop and (word(data, at) == _STDOUT or word(data, at) == _STDERR):
-            partial = byte(data, at + 8) == _PARTIAL
-            start = _after_word(data, at + 8, stop)
-    elif byte(data, start + 23) == TAB and not is_letter(byte(data, start)):
-        start = _after_console(data, start, stop)
-    start = _after_syslog(data, start, stop)
-    return (trimmed(data, start, stop) if span(start, stop) != line else line), partial
 
 
 @kernel
