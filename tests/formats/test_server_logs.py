@@ -75,6 +75,18 @@ def test_a_quoted_field_after_the_agent_is_forwarded_for_only_if_it_holds_addres
     assert (request["client"], request["forwarded"]) == ("192.0.2.10", forwarded)
 
 
+@pytest.mark.parametrize("agent", ['Fox "x" bot', '"Fox"', 'a" "203.0.113.7', 'a" 1 "b" "c" 2ms', "a\\tb"])
+@pytest.mark.parametrize("tail", [' 4 "web@file" "http://10.0.0.2:80" 12ms', " 4 - - 0ms"])
+def test_traefik_s_agent_is_read_whole_although_nothing_in_it_is_escaped(agent, tail):
+    request = one(LINE.replace("Fox/1 (X11)", agent) + tail)
+    assert (request["user_agent"], request["forwarded"]) == (agent, None)
+
+
+@pytest.mark.parametrize("tail", [" 12ms", ' "203.0.113.7" 12ms', ' "203.0.113.7" 4 a b 12ms'])
+def test_another_ending_in_milliseconds_is_not_taken_for_traefik_s(tail):
+    assert one(LINE + tail)["user_agent"] == "Fox/1 (X11)"
+
+
 def test_a_forwarded_list_in_the_place_of_the_client_is_kept_whole():
     request = one("203.0.113.7, " + LINE)
     assert (request["client"], request["forwarded"]) == ("192.0.2.10", "203.0.113.7, 192.0.2.10")

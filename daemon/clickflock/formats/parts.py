@@ -32,7 +32,7 @@ from clickflock.formats.slots import (
 )
 
 _GET, _PROTOCOL, _HTTP, _AUTHORITY = map(packed, (b"GET ", b" HTTP/", b"http", b"://"))
-_ENCODED_SPACE, _POINT_ZERO = packed(b"%20"), packed(b".0")
+_ENCODED_SPACE, _POINT_ZERO, _MS = map(packed, (b"%20", b".0", b"ms"))
 _A, _Z, _F = b"AZf"
 
 
@@ -150,6 +150,22 @@ def without_point(data: Bytes, field: int) -> int:
     if stop - start > 2 and word(data, stop - 2) & 0xFFFF == _POINT_ZERO:
         return span(start, stop - 2) if whole(data, start, stop)[1] == stop - 2 else field
     return field
+
+
+@inline
+def traefik_agent(data: Bytes, agent: int, line: int) -> int:
+    """The whole agent, if the line ends like `" 12 "router" "url" 3ms`; else 0. Traefik escapes nothing."""
+    start, stop = bounds(agent)[0], bounds(line)[1]
+    if word(data, stop - 2) & 0xFFFF != _MS:
+        return 0
+    for place in range(4):
+        end, stop = stop - 2 * (place == 0), stop - 1
+        while stop > start and byte(data, stop) != SPACE:
+            stop -= 1
+        is_number = whole(data, stop + 1, end)[1] == end
+        if stop <= start or not (is_number if place in (0, 3) else byte(data, stop + 1) in (QUOTE, HYPHEN)):
+            return 0
+    return span(start, stop - 1) if byte(data, stop - 1) == QUOTE else 0
 
 
 @inline

@@ -209,6 +209,9 @@ def read_lines(
                 doubled = scan(data, text, backslash, form, steps, slots)
                 if doubled < 0:
                     continue
+                agent = parts.traefik_agent(data, slots[AGENT], text) if traits & UNSURE_FORWARDED else 0
+                if agent:
+                    slots[AGENT], slots[FORWARDED], backslash = agent, 0, False
             time, zoneless = read_time(data, slots[DATE], slots[TIME], traits & W3C != 0, memo)
             start, stop = bounds(slots[STATUS])
             status = parts.read_status(data, slots[STATUS]) if start < stop else 200
