@@ -2,7 +2,8 @@
 
 `Noida` has the admin API and keeps its records over a restart. `MockCluster` is librdkafka's: it hands the
 partitions of a killed member to another, makes topics of 4 partitions on first use, and keeps about 5 MiB
-of each. `CLICKFLOCK_TEST_KAFKA=HOST:PORT` puts a real cluster in the place of `any_broker`'s.
+of each. `CLICKFLOCK_TEST_KAFKA=HOST:PORT` puts another cluster in the place of `any_broker`'s and
+`group_broker`'s.
 """
 
 import os
@@ -137,7 +138,16 @@ class MockCluster(_Process):
         return f"kafka://{self.address}/{topic}"
 
 
+def given_broker():
+    address = os.environ.get("CLICKFLOCK_TEST_KAFKA")
+    return address and nullcontext(Broker(address))
+
+
 def any_broker(folder):
     """A context manager that gives a broker with the admin API."""
-    address = os.environ.get("CLICKFLOCK_TEST_KAFKA")
-    return nullcontext(Broker(address)) if address else Noida(folder)
+    return given_broker() or Noida(folder)
+
+
+def group_broker():
+    """A context manager that gives a broker that notices a killed member."""
+    return given_broker() or MockCluster()

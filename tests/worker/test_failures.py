@@ -7,7 +7,7 @@ from functools import partial
 import httpx
 import pytest
 
-from tests.support.kafka import MockCluster, Noida
+from tests.support.kafka import Noida, group_broker
 from tests.support.logs import BROWSER, START, line
 from tests.support.needs import eventually
 from tests.support.workers import Group, closing_lines, exported, shop_lines
@@ -72,7 +72,7 @@ class Script:
 
 def test_workers_are_killed_paused_added_and_removed(tmp_path):
     options = *PATIENT, "--snapshot-every", "8s", "--sessions-out", tmp_path / "out.jsonl"
-    with MockCluster() as broker, Group(broker.new_topic(), tmp_path / "state", *options) as group:
+    with group_broker() as broker, Group(broker.new_topic(), tmp_path / "state", *options) as group:
         script = Script(broker, group, slices=10)
         group.start(3)
         script.write()

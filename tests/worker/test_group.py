@@ -7,7 +7,7 @@ import pytest
 
 from clickflock.sources.kafka.client import Address
 from tests.support.daemon import as_json, clickflock
-from tests.support.kafka import MockCluster
+from tests.support.kafka import group_broker
 from tests.support.logs import BROWSER, START, address, line
 from tests.support.minio import Minio
 from tests.support.needs import eventually, free_port
@@ -23,7 +23,7 @@ def world(tmp_path_factory):
     folder = tmp_path_factory.mktemp("group")
     lines, end = shop_lines(6000)
     lines += [line(int(end) - START, page, client).encode() for page in ("/", "/cart") for client in VISITORS]
-    with MockCluster() as broker, Minio(folder / "minio") as minio:
+    with group_broker() as broker, Minio(folder / "minio") as minio:
         url = broker.new_topic()
         broker.send(url, lines)
         options = "--snapshot-every", "2s", "--sessions-out", folder / "out.jsonl"

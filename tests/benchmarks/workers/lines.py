@@ -36,7 +36,7 @@ from tests.benchmarks.clocks import cpu_so_far
 from tests.benchmarks.rows import row
 from tests.benchmarks.workers.writing import BLOCK, PARTITIONS, days_of, write
 from tests.support.daemon import Daemon
-from tests.support.kafka import CLIENTS, MockCluster
+from tests.support.kafka import CLIENTS, group_broker
 from tests.support.workers import Group
 
 WARMING_DAYS, FINISHING, IDLING = 4, 2.0, 5.0
@@ -70,7 +70,7 @@ def feed(followers, days, sent):
 
 def measure(starts, warming, days):
     """Lines a second and, for each follower, lines a CPU-second and the percentage of a core when idle."""
-    with MockCluster() as broker, ExitStack() as started:
+    with group_broker() as broker, ExitStack() as started:
         followers = []
         for start in starts:
             url, folder = broker.new_topic(), started.enter_context(tempfile.TemporaryDirectory())
