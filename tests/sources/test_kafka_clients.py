@@ -3,6 +3,7 @@
 import random
 import secrets
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import confluent_kafka
@@ -171,6 +172,21 @@ def test_members_of_a_group_share_partitions_from_the_offsets_that_they_choose(b
 
         eventually(shared)
         assert (sorted(one.owned + two.owned), set(again)) == (partitions, {b"read"}) and one.revocations
+
+
+def test_a_rebalance_that_begins_and_ends_within_one_poll_loses_no_record(broker, client):
+    url, partitions = new_partitions(broker)
+    broker.send(url, [b"passed"] * 4 + [b"read"] * 4)
+    cluster, group = broker.cluster(client, session_timeout=6), secrets.token_hex(4)
+    one, two, again = Member(), Member(), []
+    with closing(cluster.consumer(group)) as first, closing(cluster.consumer(group)) as second:
+        first.subscribe([partitions[0].topic], one)
+        fetch(first, 4)
+        second.subscribe([partitions[0].topic], two)
+        with ThreadPoolExecutor(1) as pool:
+            joined = pool.submit(fetch, second, 2)
+            eventually(lambda: again.extend(first.poll(3)) or (joined.done() and len(again) >= 2))
+        assert {(f.partition, *f.values) for f in again} == {(partition, b"read") for partition in one.owned}
 
 
 def test_aborted_records_are_left_out_and_the_position_passes_the_markers(broker, client):

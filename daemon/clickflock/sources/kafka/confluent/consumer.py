@@ -67,7 +67,10 @@ class Consumer(Connection):
         with self._explained():
             for messages in self._handfuls(timeout):
                 if self._rebalanced:
-                    return []  # every partition is sought anew
+                    # One call can span a whole rebalance, and bring records from either side of it.
+                    if self._positions:
+                        self.assign({})
+                    return []
                 topics = groupby(messages, Message.topic) if len(self._topics) > 1 else [(None, messages)]
                 runs = (list(run) for _, some in topics for _, run in groupby(some, Message.partition))
                 batches += filter(None, map(self._fetched, runs))
