@@ -189,6 +189,19 @@ def test_a_rebalance_that_begins_and_ends_within_one_poll_loses_no_record(broker
         assert {(f.partition, *f.values) for f in again} == {(partition, b"read") for partition in one.owned}
 
 
+def test_a_leader_finishes_a_join_for_changed_topics_that_a_poll_left_halfway(broker):
+    url, partitions = new_partitions(broker)
+    broker.send(url, [b"passed"] * 4 + [b"read"] * 4)
+    with closing(broker.cluster("kafka-python").consumer(secrets.token_hex(4))) as consumer:
+        consumer.subscribe([partitions[0].topic], Member())
+        fetch(consumer, 4)
+        coordinator = consumer._client._coordinator
+        coordinator._assignment_snapshot = {}
+        coordinator.ensure_active_group(timeout_ms=0)
+        eventually(lambda: not coordinator.need_rejoin())
+        assert fetch(consumer, 4) == [(number, 1, b"read") for number in range(4)]
+
+
 def test_aborted_records_are_left_out_and_the_position_passes_the_markers(broker, client):
     _, [partition] = new_partitions(broker, 1)
     config = {"bootstrap.servers": broker.address, "transactional.id": secrets.token_hex(4), "log_level": 0}

@@ -12,7 +12,7 @@ import signal
 import socket
 import subprocess
 import sys
-from contextlib import closing, nullcontext
+from contextlib import closing, nullcontext, suppress
 
 import confluent_kafka
 
@@ -67,7 +67,10 @@ class Broker:
         with closing(
             confluent_kafka.Consumer({"bootstrap.servers": self.address, "group.id": group})
         ) as asker:
-            return asker.committed([confluent_kafka.TopicPartition(*partition)], 60)[0].offset
+            with suppress(
+                confluent_kafka.KafkaException
+            ):  # some brokers know no group before its first commit
+                return asker.committed([confluent_kafka.TopicPartition(*partition)], 60)[0].offset
 
 
 class _Process(Broker):

@@ -48,6 +48,9 @@ class Ranges(RangePartitionAssignor):  # type: ignore[misc]
 def see_join_through(consumer: Any) -> threading.Thread | None:
     """The library drops a join that ends between two polls and joins again, so groups would never settle."""
     coordinator = consumer._coordinator
+    if coordinator.rejoining:
+        # A leader that joins because the topics have changed forgets, halfway through, that it has to.
+        coordinator.request_rejoin()
     if not consumer.subscription() or not coordinator.need_rejoin():
         return None
 
