@@ -64,13 +64,10 @@ class Broker:
         return [value for some in values.values() for value in some]
 
     def committed(self, group, partition):
-        with closing(
-            confluent_kafka.Consumer({"bootstrap.servers": self.address, "group.id": group})
-        ) as asker:
-            with suppress(
-                confluent_kafka.KafkaException
-            ):  # some brokers know no group before its first commit
-                return asker.committed([confluent_kafka.TopicPartition(*partition)], 60)[0].offset
+        asker = confluent_kafka.Consumer({"bootstrap.servers": self.address, "group.id": group})
+        # Some brokers know no group before its first commit.
+        with closing(asker), suppress(confluent_kafka.KafkaException):
+            return asker.committed([confluent_kafka.TopicPartition(*partition)], 60)[0].offset
 
 
 class _Process(Broker):

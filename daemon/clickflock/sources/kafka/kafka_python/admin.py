@@ -25,7 +25,7 @@ class Admin(Connection):
 
     def create_topic(self, topic: str, partitions: int, config: Mapping[str, str]) -> None:
         options = {"num_partitions": partitions, "configs": dict(config)}
-        # Once the topic is made, the library raises ValueError if the answer leaves a setting's origin unsaid.
+        # The library raises ValueError, after the topic is made, if a setting's origin is left unsaid.
         with self._explained(), suppress(errors.TopicAlreadyExistsError, ValueError):
             self._client.create_topics({topic: options}, wait_for_metadata=True)
 
