@@ -13,6 +13,7 @@ NAMES = (
     "fuzzy",
     "insight",
     "daemon",
+    "lookups",
     "memory",
     "state",
     "exports",
