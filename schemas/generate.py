@@ -8,7 +8,8 @@ from pydantic import BaseModel
 
 from clickflock.exports.record import SessionRecord
 from clickflock.runner.daemon import Daemon
-from clickflock.serve.app import make_app
+from clickflock.serve.app import make_api
+from clickflock.serve.metrics.timing import Latencies
 from clickflock.settings import Settings
 from clickflock.state.manifest import Manifest
 
@@ -58,7 +59,7 @@ def settings_page():
 
 def openapi():
     with Daemon([os.devnull], Settings()) as daemon:
-        return make_app(daemon).openapi()
+        return make_api(daemon, Latencies()).openapi()
 
 
 def files():

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import partial
 
 import structlog
-from fastapi import FastAPI
+from starlette.types import ASGIApp
 
 from clickflock.insight.findings import Insight
 from clickflock.insight.live import Live
@@ -28,7 +28,7 @@ from clickflock.settings import Settings
 
 
 @contextmanager
-def answering(app: FastAPI, listener: socket.socket, settings: Settings, state: str | None) -> Iterator[None]:
+def answering(app: ASGIApp, listener: socket.socket, settings: Settings, state: str | None) -> Iterator[None]:
     """Serve, once the kernels are loaded."""
     rehearse(settings)
     with serving(app, listener):

@@ -2,32 +2,46 @@
 
 from importlib.metadata import version
 
-from fastapi import FastAPI, Request
+from fastapi import APIRouter, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.routing import APIRoute
+from starlette.types import ASGIApp
 
 from clickflock.errors import UserError
 from clickflock.serve import clusters, lookups, metrics, page, traces
 from clickflock.serve.guard import Guard
+from clickflock.serve.metrics.timing import Latencies, Timing
 from clickflock.serve.service import Service, Unavailable
 from clickflock.serve.shortcut import Shortcut, try_again
 from clickflock.serve.status import Status
 
 
-def make_app(service: Service) -> FastAPI:
-    # FastAPI's own documentation pages load scripts from other hosts.
-    app = FastAPI(title="clickflock", version=version("clickflock"), docs_url=None, redoc_url=None)
-    sessions = lookups.router(service)
-    busiest = next(r for r in sessions.routes if isinstance(r, APIRoute) and r.name == "current_session")
-    app.add_middleware(Shortcut, route=busiest)
-    # The last to be added is the first to see a request.
-    app.add_middleware(Guard, settings=service.settings)
-    app.include_router(sessions)
+def make_app(service: Service, *more: APIRouter) -> ASGIApp:
+    """Call it once the state is loaded, before any line is read."""
+    latencies, routes = Latencies(), lookups.router(service).routes
+    api = make_api(service, latencies)
+    for router in more:
+        api.include_router(router)
+    busiest = next(r for r in routes if isinstance(r, APIRoute) and r.name == "current_session")
+    return Timing(Guard(Shortcut(api, busiest), service.settings), latencies)
+
+
+def make_api(service: Service, latencies: Latencies) -> FastAPI:
+    app = FastAPI(
+        title="clickflock",
+        version=version("clickflock"),
+        # These pages would load scripts from other hosts.
+        docs_url=None,
+        redoc_url=None,
+        # Traces would carry the addresses in look-ups' queries to any collector that a platform injects.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+    )
+    app.include_router(lookups.router(service))
     app.include_router(clusters.router(service))
     app.include_router(traces.router(service))
     app.include_router(page.router(service.settings))
-    metrics.install(app, service)
+    app.include_router(metrics.router(service, latencies))
 
     @app.get("/v1/status", tags=["operations"])
     def status() -> Status:

@@ -1,7 +1,7 @@
 """The routes that say which cluster a session is in."""
 
 import re
-import time
+from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote_plus
@@ -38,10 +38,6 @@ def _json(body: object) -> Response:
     return Response(to_json(body, inf_nan_mode="null"), media_type="application/json")
 
 
-def _timestamp(milliseconds: int) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(milliseconds // 1000))
-
-
 async def session_with(id: str, service: Service) -> Found:
     if parts := _ID.fullmatch(id):
         visitor = int.from_bytes(bytes.fromhex(parts[1]), signed=True)
@@ -60,8 +56,8 @@ def router(service: Service) -> APIRouter:
             "id": session_id(visitor, start, tag),
             "visitor": visitor_id(visitor),
             "open": found.open,
-            "start": _timestamp(start),
-            "end": _timestamp(end),
+            "start": datetime.fromtimestamp(start // 1000, UTC),
+            "end": datetime.fromtimestamp(end // 1000, UTC),
             "robot": ROBOTS[robot],
             "page_views": len(session.pages),
         }

@@ -1,4 +1,4 @@
-"""Lets the busiest route skip FastAPI's routing and request parsing, which cost as much as its work."""
+"""Lets the busiest route skip FastAPI's layers, which cost as much as its work."""
 
 from fastapi import HTTPException, Request
 from fastapi.responses import JSONResponse

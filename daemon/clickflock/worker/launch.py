@@ -49,8 +49,7 @@ def work(url: str, settings: Settings, stop: threading.Event) -> None:
             listener.check()
         context.directory.refuse_rivals()
         worker = Worker(context, roles, address.brokers)
-        app = make_app(worker)
-        app.include_router(peers.router(worker))
+        app = make_app(worker, peers.router(worker))
         with answering(app, port, settings, Snapshots(settings.state, write=False).store.url):
             Member(cluster, context, roles, listener).run(stop)
 
