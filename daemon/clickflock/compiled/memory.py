@@ -177,6 +177,12 @@ mix: Callable[[int, int], int] = intrinsic(_folded_product)
 
 
 @inline
+def non_negative(index: int) -> int:
+    """`unsigned` for an index that is also used in sums, and so must stay a signed integer."""
+    return index & (1 << 31) - 1
+
+
+@inline
 def find(data: Bytes, value: int, start: int, stop: int) -> int:
     """Where `value` first occurs in data[start:stop], or `stop`."""
     if start >= stop:

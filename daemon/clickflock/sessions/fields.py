@@ -8,11 +8,10 @@ from clickflock.batches import AGENT, CLIENT, FORWARDED, HOST, VISITOR
 from clickflock.compiled import Bytes, Int32s, Ints, brief_kernel, inline
 from clickflock.compiled.ascii import COLON, SLASH, is_letter
 from clickflock.compiled.hashing import hash_span
-from clickflock.compiled.memory import find, unsigned
+from clickflock.compiled.memory import find, non_negative, unsigned
 from clickflock.sessions.visitors import bare, behind_proxies, keyed
 
 _MAX_HOST = 100
-_POSITIVE = (1 << 31) - 1
 
 
 class Policy(NamedTuple):
@@ -29,7 +28,7 @@ class Policy(NamedTuple):
 @inline
 def span(spans: Int32s, i: int, field: int) -> tuple[int, int]:
     """Widened, so that what takes a span is compiled for one type only, and known not to be negative."""
-    return spans[unsigned(i), field, 0] & _POSITIVE, spans[unsigned(i), field, 1] & _POSITIVE
+    return non_negative(spans[unsigned(i), field, 0]), non_negative(spans[unsigned(i), field, 1])
 
 
 @inline

@@ -9,7 +9,7 @@ from clickflock.book import enter
 from clickflock.compiled import Bytes, Int32s, Ints, Records, inline, kernel, subroutine
 from clickflock.compiled.ascii import COLON, HYPHEN, SLASH, is_letter, lower_code
 from clickflock.compiled.hashing import hash_span
-from clickflock.compiled.memory import find, lowest_bit, matches, seek, unsigned
+from clickflock.compiled.memory import find, lowest_bit, matches, non_negative, seek, unsigned
 from clickflock.compiled.tables import AHEAD, expect_key
 from clickflock.sessions import patterns as p
 from clickflock.sessions.fields import Policy, has, span, visitor_of, who, write_host
@@ -20,7 +20,6 @@ from clickflock.sessions.screening import ASSET, BACKGROUND, CRAWLER, KEPT, reas
 from clickflock.sessions.verdicts import FLAGS, KEY, MEMO
 
 _AT = ord("@")
-_POSITIVE = (1 << 62) - 1
 _IN_HOST = np.array([byte < 128 and (chr(byte).isalnum() or chr(byte) in ".-") for byte in range(256)])
 
 
@@ -117,7 +116,7 @@ def make_hits(
     """Finish the `drops` that `screen` began, write the hits and their `who`, and return their number."""
     count = 0
     for at, row in enumerate(kept):
-        i = row[0] & _POSITIVE
+        i = non_negative(row[0])
         _expect_page(paths[unsigned(kept[min(at + AHEAD, len(kept) - 1), 2])], memory)
         if drops[i] == ASSET:
             note_asset(habits, row[1])
