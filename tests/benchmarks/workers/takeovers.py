@@ -3,16 +3,17 @@
 The mock cluster holds every rebalance open for the session timeout less a second, where Kafka ends it once
 all members have joined. So the time after the assignment, which is all ours, is given apart. noida-db ends
 a rebalance as Kafka does, but does not notice a killed member; its timeout is long, to show that it does
-not count.
+not count. With CLICKFLOCK_TEST_KAFKA, that cluster is used instead, by both clients.
 """
 
 import signal
 import tempfile
 import time
 from functools import partial
+from itertools import product
 
 from tests.benchmarks.rows import row
-from tests.support.kafka import MockCluster, Noida
+from tests.support.kafka import CLIENTS, MockCluster, Noida, given_broker
 from tests.support.logs import BROWSER, address, line
 from tests.support.needs import eventually
 from tests.support.workers import Group
@@ -47,18 +48,26 @@ def change(broker, group, event, number):
     return ended - started, ended - assigned
 
 
-def on(server, name, timeout, events):
+def on(server, name, timeout, events, client="confluent"):
     options = "--set", f"kafka.session_timeout={timeout}"
-    with server, tempfile.TemporaryDirectory() as state, Group(server.new_topic(), state, *options) as group:
+    with (
+        server as broker,
+        tempfile.TemporaryDirectory() as state,
+        Group(broker.new_topic(), state, *options, client=client) as group,
+    ):
         group.start(len(events) - 1)
         for number, event in enumerate(events):
             case = f"a worker is {event}, {name}, timeout {timeout} s"
-            whole, ours = change(server, group, event, number)
+            whole, ours = change(broker, group, event, number)
             yield row(f"{case}: look-ups are right", whole, "s")
             yield row(f"{case}: of that, after the assignment", ours, "s")
 
 
 def rows():
+    if given_broker():
+        for client, timeout in product(CLIENTS, (6, 10)):
+            yield from on(given_broker(), client, timeout, ["added", *STOPS], client)
+        return
     for timeout in (3, 6):
         yield from on(MockCluster(), "mock cluster", timeout, ["added", *STOPS])
     with tempfile.TemporaryDirectory() as folder:
