@@ -181,12 +181,6 @@ class Sessions:
         """Every key that these sessions need of the book."""
         return np.concatenate((self.pages, self.rows["referrer"], self.rows["inner_referrer"]))
 
-    def page_lists(self) -> list[list[str]]:
-        distinct, inverse = np.unique(self.pages, return_inverse=True)
-        pages = np.array(self.book.texts(distinct), object)[inverse].tolist()
-        offsets = self.offsets.tolist()
-        return [pages[offsets[i] : offsets[i + 1]] for i in range(len(self))]
-
     @classmethod
     def untimed(cls, offsets: Ints, pages: Ints, book: Book, first_visitor: int = 1) -> Self:
         rows = np.zeros(len(offsets) - 1, SESSION)

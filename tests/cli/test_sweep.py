@@ -10,6 +10,7 @@ from clickflock.errors import UserError
 from clickflock.models.sweep import CHAINS, Trial, recommended, variants
 from clickflock.settings import Settings
 from tests.support.daemon import as_json, clickflock
+from tests.support.logs import page_lists
 from tests.support.planted import Planted
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -21,7 +22,7 @@ def source(tmp_path_factory):
     mixture = Planted.sectioned(4, stray=0.05)
     mixture.steps[:, -1] = np.eye(17)[::4][:4]
     path = tmp_path_factory.mktemp("sweep") / "sessions.txt"
-    path.write_text("".join(" ".join(pages) + "\n" for pages in mixture.draw(5000)[0].page_lists()))
+    path.write_text("".join(" ".join(pages) + "\n" for pages in page_lists(mixture.draw(5000)[0])))
     return [path, "--format", "sequences"]
 
 

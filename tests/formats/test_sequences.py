@@ -1,7 +1,7 @@
 import pytest
 
 from clickflock.formats.sequences import SequenceReader
-from tests.support.logs import chunk
+from tests.support.logs import chunk, page_lists
 
 HEADER = "% Different categories found in input file:\r\n\r\nfront news\r\n\r\n% Sequences:\r\n\r\n"
 
@@ -9,7 +9,7 @@ HEADER = "% Different categories found in input file:\r\n\r\nfront news\r\n\r\n%
 def read(*pieces):
     reader, found = SequenceReader(), []
     for piece in pieces:
-        found += reader.read(chunk([piece])).page_lists()
+        found += page_lists(reader.read(chunk([piece])))
         state, reader = reader.state(), SequenceReader()
         reader.restore(state)
     return found, reader

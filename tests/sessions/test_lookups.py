@@ -1,6 +1,6 @@
 from clickflock.pipeline.cutter import Cutter
 from clickflock.settings import Settings
-from tests.support.logs import BROWSER, KEY, START, address, chunk, line, records
+from tests.support.logs import BROWSER, KEY, START, address, chunk, line, page_lists, records
 
 MINUTE = 60_000
 WALL = (START + 10**8) * 1000
@@ -26,12 +26,12 @@ def test_a_session_is_open_until_the_timeout_and_closes_a_lateness_later():
 
 def test_an_id_still_finds_a_session_that_an_earlier_view_has_extended():
     cutter, visitor = cutter_of(line(100, "/b"), line(0, "/a"))
-    assert cutter.sessionizer.find(visitor, (START + 100) * 1000).session.page_lists() == [["/a", "/b"]]
+    assert page_lists(cutter.sessionizer.find(visitor, (START + 100) * 1000).session) == [["/a", "/b"]]
 
 
 def test_the_current_session_is_the_latest_that_is_not_in_the_future():
     cutter, visitor = cutter_of(line(0, "/old"), line(2000, "/now"), line(10**7, "/rogue"))
-    assert cutter.sessionizer.current(visitor).session.page_lists() == [["/now"]]
+    assert page_lists(cutter.sessionizer.current(visitor).session) == [["/now"]]
 
 
 def test_a_quiet_live_log_is_not_dragged_by_a_last_line_from_the_future():
@@ -51,5 +51,5 @@ def test_a_log_without_agents_is_looked_up_by_address_alone():
 
 def test_active_sessions_are_those_of_the_last_minutes():
     cutter, _ = cutter_of(*(line(10 * i, f"/p{i}", address(i)) for i in range(100)))
-    assert sorted(cutter.sessionizer.active(MINUTE // 3, 50).page_lists()) == [["/p97"], ["/p98"], ["/p99"]]
+    assert sorted(page_lists(cutter.sessionizer.active(MINUTE // 3, 50))) == [["/p97"], ["/p98"], ["/p99"]]
     assert 5 <= len(cutter.sessionizer.active(60 * MINUTE, 10)) <= 10

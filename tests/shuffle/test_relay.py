@@ -6,7 +6,7 @@ import pytest
 
 from clickflock.shuffle import envelopes, gatherer
 from tests.shuffle.relay import Relay
-from tests.support.logs import address, line, sessions
+from tests.support.logs import address, line, page_lists, sessions
 
 HOUR = 3600
 
@@ -148,7 +148,7 @@ def test_a_recently_closed_session_is_found_after_a_hand_over():
     [owner], [closed] = relay.shards, relay.closed()
     owner.save()
     found = owner.successor().stage.sessionizer.find(closed["visitor"], int(closed["id"].split("-")[1]))
-    assert (found.session.page_lists(), found.open) == ([["/a"]], False)
+    assert (page_lists(found.session), found.open) == ([["/a"]], False)
 
 
 def test_records_hold_no_address_agent_or_query():

@@ -1,6 +1,7 @@
 """Small made-up logs, and the pipeline's first half run on them."""
 
 import time
+from itertools import pairwise
 
 from clickflock.batches import CLOSINGS, ROBOTS, Chunk, Sessions, session_id
 from clickflock.compiled.hashing import as_bytes
@@ -27,6 +28,11 @@ def chunk(lines, stream=0, more=False):
     return Chunk(stream, "test", as_bytes("".join(lines)), more)
 
 
+def page_lists(sessions):
+    pages = sessions.book.texts(sessions.pages)
+    return [pages[start:stop] for start, stop in pairwise(sessions.offsets.tolist())]
+
+
 def records(batches):
     """Sessions as plain dicts, with times in seconds from START."""
     sessions = Sessions.joined(list(batches))
@@ -42,7 +48,7 @@ def records(batches):
             "robot": ROBOTS[row["robot"]],
             "closed_by": CLOSINGS[row["closing"]],
         }
-        for row, pages in zip(sessions.rows, sessions.page_lists(), strict=True)
+        for row, pages in zip(sessions.rows, page_lists(sessions), strict=True)
     ]
 
 

@@ -11,6 +11,7 @@ from clickflock.models.coded import Coded
 from clickflock.models.markov import MODEL
 from clickflock.settings import Settings
 from tests.support.learning import fed, learner_of
+from tests.support.logs import page_lists
 from tests.support.planted import Planted, msnbc
 
 WIDTH = EDGE = 5
@@ -167,7 +168,7 @@ def test_a_cluster_describes_its_planted_chain():
     sessions = site.draw(20_000)[0]
     fed(learner, sessions)
     shown = learner.published.models["markov"].describe(1)["parameters"]
-    pages = [page for session in sessions.page_lists() for page in session]
+    pages = [page for session in page_lists(sessions) for page in session]
     assert shown["first"] == pytest.approx({f"/p{c}": site.steps[0, -1, c] for c in range(4)}, abs=0.01)
     assert shown["categories"] == pytest.approx(
         {p: pages.count(p) / len(pages) for p in set(pages)}, abs=0.002
