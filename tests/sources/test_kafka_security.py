@@ -1,4 +1,4 @@
-"""TLS and SASL, through a gateway that does both in front of a broker that can do neither."""
+"""TLS, SASL and ACLs, through a gateway in front of a broker that has none. It lets no one into a group."""
 
 import socket
 import socketserver
@@ -6,16 +6,19 @@ import ssl
 import struct
 import subprocess
 import threading
-from contextlib import suppress
+import time
+from contextlib import closing, suppress
+from unittest.mock import Mock
 
 import pytest
 
 from clickflock.errors import UserError
+from clickflock.sources.kafka.client import Address, KafkaFault, Partition
 from tests.sources.reading import Reader, replay
-from tests.support.kafka import Noida
-from tests.support.needs import program
+from tests.support.kafka import Broker, Noida
+from tests.support.needs import eventually, program
 
-HANDSHAKE, VERSIONS, AUTHENTICATE = 17, 18, 36
+COORDINATOR, HANDSHAKE, VERSIONS, AUTHENTICATE = 10, 17, 18, 36
 PASSWORD = "hunter2-hunter2"
 
 
@@ -37,6 +40,8 @@ class Gateway(socketserver.BaseRequestHandler):
             requests, self.answers, self.logged_in = client.makefile("rb"), self.broker.makefile("rb"), False
             while (request := receive(requests)) and (answer := self.answer(request)):
                 client.sendall(framed(answer))
+                if request[1] == AUTHENTICATE and not self.logged_in:
+                    return
 
     def answer(self, request):
         (key, version), number = struct.unpack(">hh", request[:4]), request[4:8]
@@ -47,11 +52,14 @@ class Gateway(socketserver.BaseRequestHandler):
             return number + struct.pack(">hhi", 0 if self.logged_in else 58, -1, 0)
         if key != VERSIONS and not self.logged_in:
             return None
+        if key == COORDINATOR:
+            return number + struct.pack(">ihhihi", 0, 30, -1, -1, 0, -1)
         self.broker.sendall(framed(request))
         answer = receive(self.answers)
         if key == VERSIONS and version >= 3 and answer[4:6] == b"\0\0":
             apis = [answer[7 + 7 * index :][:7] for index in range(answer[6] - 1)]
-            offered = [api for api in apis if api[1] not in (HANDSHAKE, AUTHENTICATE)]
+            offered = [api for api in apis if api[1] not in (COORDINATOR, HANDSHAKE, AUTHENTICATE)]
+            offered += [struct.pack(">hhhx", COORDINATOR, 0, 2)]
             offered += [struct.pack(">hhhx", HANDSHAKE, 0, 1), struct.pack(">hhhx", AUTHENTICATE, 0, 0)]
             return answer[:6] + bytes([len(offered) + 1]) + b"".join(offered) + answer[7 + 7 * len(apis) :]
         ports = self.server.broker_port, self.server.server_address[1]
@@ -82,6 +90,25 @@ def guarded(tmp_path_factory):
 def test_a_topic_is_read_with_a_client_certificate_and_a_password(guarded, client):
     url, settings = guarded
     assert replay(url, settings={"kafka": {"client": client, "timeout": 60, **settings}}).lines == [b"line"]
+
+
+def test_reading_needs_no_right_to_a_group(guarded, client):
+    (brokers, topic), settings = Address.of(guarded[0]), guarded[1]
+    with closing(Broker(brokers).cluster(client, **settings).consumer()) as consumer:
+        consumer.assign({Partition(topic, 0): 0})
+        assert eventually(lambda: consumer.poll(0.1))[0].values == [b"line"]
+        assert not any(consumer.poll(0.1) for _ in range(20))
+
+
+def test_a_member_that_is_shut_out_is_told_so_again_and_again(guarded, client):
+    (brokers, topic), settings = Address.of(guarded[0]), guarded[1]
+    with closing(Broker(brokers).cluster(client, **settings).consumer("readers")) as consumer:
+        consumer.subscribe([topic], Mock())
+        for _ in range(3):
+            deadline = time.monotonic() + 30
+            with pytest.raises(KafkaFault, match="readers; the brokers' ACLs"):
+                while time.monotonic() < deadline:
+                    consumer.poll(0.1)
 
 
 @pytest.mark.parametrize(

@@ -53,10 +53,10 @@ class KafkaFault(UserError):
     """The brokers refused or did not answer. Trying again may work."""
 
     def __init__(self, brokers: str, cause: object) -> None:
-        super().__init__(
-            f"Kafka at {brokers}: {cause}; check that the brokers are up, and the kafka settings"
-            " for TLS and logging in"
-        )
+        advice = "check that the brokers are up, and the kafka settings for TLS and logging in"
+        if "authorization" in str(cause).lower():
+            advice = "the brokers' ACLs must allow it; the manual's page on sources lists the rights"
+        super().__init__(f"Kafka at {brokers}: {cause}; {advice}")
 
 
 class OutOfRange(Exception):

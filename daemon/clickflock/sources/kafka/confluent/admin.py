@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from confluent_kafka import KafkaError, KafkaException
+from confluent_kafka import KafkaError
 from confluent_kafka.admin import AdminClient
 from confluent_kafka.cimpl import NewTopic
 
 from clickflock.settings.sources import KafkaSettings
-from clickflock.sources.kafka.client import Partition
+from clickflock.sources.kafka.client import KafkaFault, Partition
 from clickflock.sources.kafka.confluent.connection import Connection
 
 
@@ -23,7 +23,7 @@ class Admin(Connection):
                 self._client.poll(0)  # delivers the cause of a failure to connect
             self._last_error = ""
             if found.error and found.error.code() != KafkaError.UNKNOWN_TOPIC_OR_PART:
-                raise KafkaException(found.error)
+                raise KafkaFault(self._brokers, f"{found.error.str()}: {topic}")
         return [Partition(topic, number) for number in range(len(found.partitions))]
 
     def create_topic(self, topic: str, partitions: int, config: Mapping[str, str]) -> None:

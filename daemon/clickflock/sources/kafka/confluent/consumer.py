@@ -38,6 +38,9 @@ class Consumer(Connection):
         self._positions: dict[Partition, int] = {}
         self._errors: list[Exception] = []
         self._rebalanced = False
+        self._group = group
+        self._is_shut_out = False
+        """Of the group. The library says so only once, though it goes on trying."""
 
     def assign(self, offsets: Mapping[Partition, int]) -> None:
         self._topics.update(partition.topic for partition in offsets)
@@ -48,6 +51,7 @@ class Consumer(Connection):
 
     def subscribe(self, topics: list[str], member: Member) -> None:
         def assigned(client: Any, given: list[TopicPartition]) -> None:
+            self._is_shut_out = False
             offsets = member.assigned(_ours(given))
             self.assign({partition: offsets[partition] for partition in _ours(given)})
             client.resume(given)
@@ -74,6 +78,8 @@ class Consumer(Connection):
                 topics = groupby(messages, Message.topic) if len(self._topics) > 1 else [(None, messages)]
                 runs = (list(run) for _, some in topics for _, run in groupby(some, Message.partition))
                 batches += filter(None, map(self._fetched, runs))
+        if self._is_shut_out and not self._positions:
+            raise KafkaFault(self._brokers, f"Group authorization failed: {self._group}")
         return batches
 
     def _handfuls(self, timeout: float) -> Iterator[list[Message]]:
@@ -103,6 +109,9 @@ class Consumer(Connection):
         error = message.error()
         if error.code() == KafkaError._PARTITION_EOF:
             return int(message.offset())
+        if error.code() == KafkaError.GROUP_AUTHORIZATION_FAILED:
+            self._is_shut_out = bool(self._group)  # the library asks for a group even where none is used
+            return -1
         out_of_range = error.code() == KafkaError._AUTO_OFFSET_RESET
         self._errors.append(OutOfRange(partition) if out_of_range else KafkaFault(self._brokers, error.str()))
         return -1

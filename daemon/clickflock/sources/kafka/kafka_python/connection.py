@@ -41,6 +41,9 @@ class _Connections(KafkaConnectionManager):  # type: ignore[misc]
         if isinstance(error, errors.KafkaProtocolError):
             # A server that garbles its answer to the newest greeting, like librdkafka's, gets an older one.
             self.broker_version_data = BrokerVersionData(_OLDER)
+        if self.config["sasl_mechanism"] and "socket disconnected" in str(error):
+            # The library drops an answer that comes together with the end of the connection.
+            error = ConnectionError("the broker hung up, as it does when authentication fails")
         if not _TIMEOUT.search(repr(error)):  # the deadline may cut the last attempt short
             self._refusals.append(error)
 
@@ -85,4 +88,5 @@ class Connection:
         try:
             yield
         except (errors.KafkaError, OSError) as error:
-            raise KafkaFault(self._brokers, error) from None
+            cause, _, _ = str(error).partition(": Request '")  # which it quotes whole, with the response
+            raise KafkaFault(self._brokers, cause) from None
