@@ -108,7 +108,7 @@ def _read_answer(connection):
 
 
 def rounds(folder, scale):
-    """For each: the rates of look-ups and of the empty route, then the 99th percentiles of the two."""
+    """For each: the rates of look-ups and of the empty route, then the latencies of the two."""
     seconds, past = max(1, int(2 * scale)), int(7_000_000 * scale)
     count = max(1, round(_ROUNDS * scale))
     write(Shape(lines_a_second=2000), _LOAD * (count * (5 * seconds + 2) + 10), folder / "load")
@@ -129,16 +129,18 @@ def rounds(folder, scale):
                     pool.submit(latencies, daemon.port, targets, full / 2, turn * seconds).result()
                     for targets, turn in zip(routes, (2, 1), strict=True)
                 )
-                yield full, empty, *(np.percentile(found, 99) for found in timed)
+                yield full, empty, *timed
                 assert sum(source["lag"] for source in daemon.get("/v1/status")["sources"]) < 100 * _LOAD
 
 
 def run(scale):
     with tempfile.TemporaryDirectory() as name:
-        figures = np.array(list(rounds(Path(name), min(scale, 1))))
+        figures = list(zip(*rounds(Path(name), min(scale, 1)), strict=True))
     rows = []
-    for tool, rates, p99s in zip(("clickflock", "an empty route"), figures.T[:2], figures.T[2:], strict=True):
+    for tool, rates, timed in zip(("clickflock", "an empty route"), figures[:2], figures[2:], strict=True):
+        p99s, whole = [np.percentile(found, 99) for found in timed], np.percentile(np.concatenate(timed), 99)
         rows.append(row("requests under load, median round", np.median(rates), "requests/s", tool))
-        for which, pick in ("best", np.min), ("median", np.median), ("worst", np.max):
+        rows.append(row("p99 at half the rate of look-ups, all rounds together", whole, "ms", tool))
+        for which, pick in ("median", np.median), ("worst", np.max):
             rows.append(row(f"p99 at half the rate of look-ups, {which} round", pick(p99s), "ms", tool))
     return rows
