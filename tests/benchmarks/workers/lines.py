@@ -1,7 +1,8 @@
 """What a line costs `run`, groups of workers, and two stream processors that only sessionize.
 
-Each follows a topic of its own, of four partitions, on librdkafka's mock cluster: a simulated shop's log,
-one line in a record, with no key. Four workers run beside `run`, and then beside one worker. A pair gets the
+Each follows a topic of its own, of four partitions, on CLICKFLOCK_TEST_KAFKA or else librdkafka's mock
+cluster: a simulated shop's log, one line in a record, with no key.
+Four workers run beside `run`, and then beside one worker. A pair gets the
 same lines at the same moments, as fast as the slower reads them, so that the machine's changes of speed meet
 both alike. Four days warm them up. Then the CPU time of each one's processes counts over 20 days, 6.5 million
 lines, and two seconds to finish. The broker's does not.
@@ -41,7 +42,7 @@ from tests.support.workers import Group
 
 WARMING_DAYS, FINISHING, IDLING = 4, 2.0, 5.0
 UNREAD_BYTES = 4 << 20
-"""In a partition, at most, since the broker keeps only 5 MiB of each."""
+"""In a partition, at most, since the mock cluster keeps only 5 MiB of each."""
 
 
 class Follower(NamedTuple):
