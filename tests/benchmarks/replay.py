@@ -25,6 +25,8 @@ from tests.benchmarks.shapes import SHAPES, write
 
 # DuckDB needs minutes for the crawler list on more agents than this.
 _LINES = {"usual": 5_000_000, "every visitor's agent distinct": 100_000}
+_LONGEST = 50 * 365 * 86400
+"""Seconds that a log may span, since dates after 2100 are refused."""
 _QUERY = r"""
     WITH requests AS (
         SELECT client, agent, status, day, zone, split_part(request, ' ', 1) AS method,
@@ -125,6 +127,7 @@ def run(scale):
         small = write(SHAPES["usual"], 20_000, folder / "small", seed=1)
         for shape_name, shape in SHAPES.items():
             lines = int(scale * _LINES.get(shape_name, 2_000_000))
+            lines = min(lines, int(_LONGEST * shape.lines_a_second))
             files = write(shape, lines, folder / "large")
             if shape_name == "usual":
                 rows += against_duckdb(

@@ -47,9 +47,11 @@ def pause(runner):
     return cpu, capture + longest, time.perf_counter() - began
 
 
-def restart(log, state):
+def restart(log, state, most):
     began = time.perf_counter()
-    with Daemon("run", log, "--state", state, wait_for="/healthz") as daemon:
+    with Daemon(
+        "run", log, "--state", state, "--set", f"sessions.max_open={most}", wait_for="/healthz"
+    ) as daemon:
         visitor = {"client": client(1), "user_agent": AGENT}
         eventually(lambda: daemon.http.get("/v1/session", params=visitor).status_code == 200)
         return time.perf_counter() - began, cpu_so_far(daemon.process)
@@ -66,8 +68,8 @@ def snapshots(folder, visitors):
         assert runner.cutter.totals().open_sessions == visitors
         cpus, pauses, durations = zip(*(pause(runner) for _ in range(5)), strict=True)
     case = f"{visitors:,} open sessions"
-    restart(log, state)  # may compile
-    wall, cpu = restart(log, state)
+    restart(log, state, 2 * visitors)  # may compile
+    wall, cpu = restart(log, state, 2 * visitors)
     return [
         row(f"{case}: capture of a snapshot, worst of 5", 1000 * max(cpus), "CPU-ms"),
         row(f"{case}: pause for a snapshot, worst of 5", 1000 * max(pauses), "ms"),
