@@ -30,13 +30,13 @@ class Deadlines(NamedTuple):
         return cls(np.empty(2 * most + 2, np.int64), np.empty(most, np.int64), np.array([0, 0, 0, _NEVER]))
 
     def state(self) -> State:
-        front, back, heap, _ = self.n.tolist()
-        return {"line": self.line[front:back].copy(), "heap": self.heap[:heap].copy()}
+        front, back, heap, first = self.n.tolist()
+        return {"line": self.line[front:back].copy(), "heap": self.heap[:heap].copy(), "first": first}
 
     def restore(self, state: State) -> None:
         line, heap = state["line"], state["heap"]
         self.line[: len(line)], self.heap[: len(heap)] = line, heap
-        self.n[:] = 0, len(line), len(heap), min([_NEVER, *line[:1], *heap[:1]])
+        self.n[:] = 0, len(line), len(heap), state["first"]
 
 
 @inline
