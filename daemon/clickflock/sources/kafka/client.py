@@ -54,7 +54,7 @@ class KafkaFault(UserError):
 
     def __init__(self, brokers: str, cause: object) -> None:
         advice = "check that the brokers are up, and the kafka settings for TLS and logging in"
-        if "authorization" in str(cause).lower():
+        if re.search("authorization ?failed", str(cause), re.IGNORECASE):
             advice = "the brokers' ACLs must allow it; the manual's page on sources lists the rights"
         super().__init__(f"Kafka at {brokers}: {cause}; {advice}")
 
