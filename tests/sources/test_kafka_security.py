@@ -6,7 +6,6 @@ import ssl
 import struct
 import subprocess
 import threading
-import time
 from contextlib import closing, suppress
 from unittest.mock import Mock
 
@@ -105,10 +104,8 @@ def test_a_member_that_is_shut_out_is_told_so_again_and_again(guarded, client):
     with closing(Broker(brokers).cluster(client, **settings).consumer("readers")) as consumer:
         consumer.subscribe([topic], Mock())
         for _ in range(3):
-            deadline = time.monotonic() + 30
             with pytest.raises(KafkaFault, match="readers; the brokers' ACLs"):
-                while time.monotonic() < deadline:
-                    consumer.poll(0.1)
+                eventually(lambda: consumer.poll(0.1), 30)
 
 
 @pytest.mark.parametrize(
